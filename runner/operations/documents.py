@@ -1,0 +1,43 @@
+"""The text of a document, whether it came as plain text, a web page or a PDF."""
+
+from runner import limits
+from runner.errors import DocumentError
+from runner.operations import formats
+from runner.operations.contract import Document
+
+_PROMISES = {"pdf": "a PDF", "txt": "a text file"}
+
+
+def text_of(document: Document) -> str:
+    """Text with "\\n" line ends and blank lines between paragraphs. Raises DocumentError."""
+    if formats.is_pdf(document.data):
+        from runner.operations.pdf.prose import prose_of
+
+        text = prose_of(document.data)
+    else:
+        text = _written_text(document)
+    if len(text) > limits.TEXT_CHARACTERS:
+        raise DocumentError(f"the text is over the limit of {limits.TEXT_CHARACTERS:,} characters")
+    return text
+
+
+def _written_text(document: Document) -> str:
+    text = _decode(document.data, document.charset)
+    if formats.is_binary(text):
+        raise formats.unexpected(document.data, "text")
+    if not formats.is_web_page(text):
+        return text
+    if document.promised:
+        raise formats.unexpected(text.encode(), _PROMISES[document.promised])
+    from runner.operations import webpage
+
+    charset = document.charset or webpage.declared_charset(document.data)
+    return webpage.prose_of(_decode(document.data, charset))
+
+
+def _decode(data: bytes, charset: str | None) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    encodings = [charset or "utf-8", "utf-8", "cp1252", "latin-1"]
+    text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,1 @@
+"""PDF to text, HTML and images, on PDFium."""
