@@ -18,6 +18,8 @@ class Row(Struct, frozen=True, gc=False):
     error: str | None
     cached: bool
     note: str | None
+    link: str | None = None
+    """The source's href, already quoted: a URL, or a path relative to the report."""
 
 
 class Summary(Struct, frozen=True):
