@@ -1,0 +1,1 @@
+"""Tagging and parsing with Stanza."""

@@ -1,0 +1,71 @@
+"""Stanza's own processors, loaded one at a time around shared word vectors and character models."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, Protocol
+
+import stanza
+from stanza.models.common.doc import Document
+from stanza.models.common.foundation_cache import FoundationCache
+
+from runner.errors import RunnerError
+from runner.operations.nlp.catalogue import PROCESSORS, Catalogue
+
+
+class Stage(Protocol):
+    """One processor, exact or fast. What it adds to a document depends on that document alone."""
+
+    def annotate(self, documents: Sequence[Document]) -> None: ...
+
+
+def load_processor(catalogue: Catalogue, name: str, shared: FoundationCache) -> Any:
+    logging.getLogger("stanza").setLevel(logging.CRITICAL)
+    # A remembered lemma would make a result depend on the shards before it.
+    settings = {f"{name}_check_requirements": False, "lemma_store_results": False}
+    try:
+        pipeline = stanza.Pipeline(
+            catalogue.language,
+            dir=str(catalogue.folder),
+            package=catalogue.package,
+            processors=name,
+            download_method=None,
+            foundation_cache=shared,
+            device="cpu",
+            **settings,
+        )
+    except Exception as error:
+        raise RunnerError(
+            f"Stanza could not load the {PROCESSORS[name]} model in {catalogue.folder}: {error}"
+        ) from error
+    return pipeline.processors[name]
+
+
+class StockStage:
+    def __init__(self, processor: Any) -> None:
+        self.processor = processor
+
+    def annotate(self, documents: Sequence[Document]) -> None:
+        for document in documents:
+            self.processor.process(document)
+
+
+class StockConstituency(StockStage):
+    """Stanza fails a whole document when its parser is stuck on one sentence."""
+
+    def annotate(self, documents: Sequence[Document]) -> None:
+        stuck = (AssertionError, TypeError, ValueError)
+        for document in documents:
+            try:
+                self.processor.process(document)
+            except stuck:
+                for sentence in document.sentences:
+                    alone = Document([])
+                    alone.sentences = [sentence]
+                    with suppress(*stuck):
+                        self.processor.process(alone)
+
+
+def stock_stage(catalogue: Catalogue, name: str, shared: FoundationCache) -> StockStage:
+    kind = StockConstituency if name == "constituency" else StockStage
+    return kind(load_processor(catalogue, name, shared))
