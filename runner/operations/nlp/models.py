@@ -11,7 +11,7 @@ from runner.errors import RunnerError, UsageError
 from runner.operations import OPERATIONS, family_of
 from runner.operations.contract import Options
 from runner.operations.nlp.catalogue import CATALOGUE, Catalogue, ModelFile
-from runner.paths import replacing
+from runner.paths import home, replacing
 
 ENGINE_VERSION = 1
 """Raise it whenever the same text and models could give other bytes."""
@@ -40,6 +40,11 @@ def fingerprint(operation: str, options: Options) -> str:
     digests = [catalogue.digest(file) for file in _files(catalogue, [operation])]
     models = hashlib.sha256(" ".join(digests).encode()).hexdigest()[:32]
     return f"nlp-{ENGINE_VERSION} stanza-{stanza_version()} {options.precision} {models}"
+
+
+def prepared_folder() -> Path:
+    """Where the fast path keeps its weights, verdicts and compiled kernels."""
+    return home() / "nlp" / "prepared"
 
 
 @cache

@@ -1,13 +1,16 @@
 """Stanza's own processors, loaded one at a time around shared word vectors and character models."""
 
+import inspect
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Any, Protocol
+from unittest.mock import patch
 
 import stanza
 from stanza.models.common.doc import Document
 from stanza.models.common.foundation_cache import FoundationCache
+from torch.optim import Optimizer
 
 from runner.errors import RunnerError
 from runner.operations.nlp.catalogue import PROCESSORS, Catalogue
@@ -24,21 +27,29 @@ def load_processor(catalogue: Catalogue, name: str, shared: FoundationCache) -> 
     # A remembered lemma would make a result depend on the shards before it.
     settings = {f"{name}_check_requirements": False, "lemma_store_results": False}
     try:
-        pipeline = stanza.Pipeline(
-            catalogue.language,
-            dir=str(catalogue.folder),
-            package=catalogue.package,
-            processors=name,
-            download_method=None,
-            foundation_cache=shared,
-            device="cpu",
-            **settings,
-        )
+        with _without_compiler():
+            pipeline = stanza.Pipeline(
+                catalogue.language,
+                dir=str(catalogue.folder),
+                package=catalogue.package,
+                processors=name,
+                download_method=None,
+                foundation_cache=shared,
+                device="cpu",
+                **settings,
+            )
     except Exception as error:
         raise RunnerError(
             f"Stanza could not load the {PROCESSORS[name]} model in {catalogue.folder}: {error}"
         ) from error
     return pipeline.processors[name]
+
+
+def _without_compiler() -> AbstractContextManager[object]:
+    """Stanza builds an optimiser for every model, whose decorator would import torch's compiler:
+    seconds and 150 MB in each process, for something that never runs."""
+    undecorated = inspect.unwrap(Optimizer.add_param_group)
+    return patch.object(Optimizer, "add_param_group", undecorated)
 
 
 class StockStage:

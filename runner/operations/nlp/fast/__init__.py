@@ -1,0 +1,1 @@
+"""Int8 stand-ins for the heavy models of a Stanza pipeline, and the proof that they agree."""
