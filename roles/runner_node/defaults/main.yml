@@ -1,0 +1,2 @@
+---
+runner_node_settings_file: /run/runner-node.json

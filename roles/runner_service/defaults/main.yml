@@ -1,0 +1,3 @@
+---
+runner_service_start_attempts: 5
+runner_service_environment: {}

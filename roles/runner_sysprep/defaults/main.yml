@@ -1,0 +1,14 @@
+---
+runner_sysprep_paths:
+  - /root/.ansible
+  - /root/.cache
+  - /home/*/.ansible
+  - /home/*/.cache
+  - /var/cache/apt/*.bin
+  - /var/cache/apt/archives/*.deb
+  - /var/cache/uv
+  - /var/lib/apt/lists/*
+  - /var/lib/runner/local
+  - /var/lib/systemd/credential.secret
+  - /var/lib/systemd/random-seed
+  - /var/log/journal/*

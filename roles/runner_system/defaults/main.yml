@@ -1,0 +1,2 @@
+---
+runner_system_lock_timeout: 600

@@ -1,0 +1,2 @@
+---
+runner_user_uid: 900
