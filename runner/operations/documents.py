@@ -15,10 +15,16 @@ def text_of(document: Document) -> str:
 
         text = prose_of(document.data)
     else:
+        # No encoding spends over four bytes on a character, so a huge file needs no decoding.
+        _check_length(len(document.data) // 4)
         text = _written_text(document)
-    if len(text) > limits.TEXT_CHARACTERS:
-        raise DocumentError(f"the text is over the limit of {limits.TEXT_CHARACTERS:,} characters")
+    _check_length(len(text))
     return text
+
+
+def _check_length(characters: int) -> None:
+    if characters > limits.TEXT_CHARACTERS:
+        raise DocumentError(f"the text is over the limit of {limits.TEXT_CHARACTERS:,} characters")
 
 
 def _written_text(document: Document) -> str:

@@ -13,6 +13,12 @@ _TREE_LEVEL = 34
 _ARC_LEVEL = 24
 _READABLE_WORDS = range(5, 19)
 _MOST_WORDS = 60
+_LEAF = re.compile(r"\(([^\s()]+) ([^()]+)\)")
+_TREE_TOKEN = re.compile(rf"{_LEAF.pattern}|\(([^\s()]*)|\)")
+# The form, universal tag, head and relation of a CoNLL-U word.
+_WORD_LINE = re.compile(
+    r"^\d+\t([^\t]+)\t[^\t]*\t([^\t]*)\t[^\t]*\t[^\t]*\t(\d+)\t([^\t]*)", re.MULTILINE
+)
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 
 
@@ -43,25 +49,27 @@ class _Phrase:
 def tree(head: str) -> Diagram | None:
     """One sentence from the start of a file of Penn trees, one to a line."""
     trees = [line for line in head.split("\n") if line.count("(") == line.count(")") > 0]
-    leaves = [re.findall(r"\(([^\s()]+) ([^()]+)\)", line) for line in trees]
-    chosen = _choose(leaves)
-    if chosen is None:
-        return None
+    chosen = _choose([_LEAF.findall(line) for line in trees])
+    return None if chosen is None else _draw_tree(trees[chosen])
+
+
+def _draw_tree(brackets: str) -> Diagram:
     width = 0
     open_phrases = [_Phrase("")]
     words: list[tuple[int, str, str]] = []
     nodes: list[tuple[int, int, _Phrase]] = []
-    for match in re.finditer(r"\(([^\s()]+) ([^()]+)\)|\(([^\s()]*)|\)", trees[chosen]):
+    for match in _TREE_TOKEN.finditer(brackets):
         tag, word, label = match.groups()
         if word:
-            room = _room(word := _BRACKETS.get(word, word), tag)
+            word = _BRACKETS.get(word, word)
+            room = _room(word, max(tag, open_phrases[-1].label, key=len))
             words.append((width + room // 2, word, tag))
             open_phrases[-1].children.append((width + room // 2, 0))
             width += room
         elif label is not None:
             open_phrases.append(_Phrase(label))
         elif len(open_phrases) > 1 and (children := (phrase := open_phrases.pop()).children):
-            x, level = (children[0][0] + children[-1][0]) // 2, 1 + max(at for _, at in children)
+            x, level = (children[0][0] + children[-1][0]) // 2, 1 + max(up for _, up in children)
             nodes.append((x, level, phrase))
             open_phrases[-1].children.append((x, level))
     floor = 14 + _TREE_LEVEL * max((level for _, level, _ in nodes), default=0)
@@ -72,31 +80,27 @@ def tree(head: str) -> Diagram | None:
         y = floor - _TREE_LEVEL * level
         labels.append(Label(x, y, phrase.label, "relation"))
         # Square branches cannot cross a neighbour, however uneven the depths.
-        lines += [
-            f"M{x} {y + 5}v8H{child}V{floor - _TREE_LEVEL * at - 12}"
-            for child, at in phrase.children
-        ]
+        lines.append(f"M{x} {y + 5}v8M{phrase.children[0][0]} {y + 13}H{phrase.children[-1][0]}")
+        lines += [f"M{at} {y + 13}V{floor - _TREE_LEVEL * up - 12}" for at, up in phrase.children]
     sentence = " ".join(word for _, word, _ in words)
     return Diagram(f"Tree of: {sentence}", width, floor + 26, "".join(lines), labels)
 
 
 def arcs(head: str) -> Diagram | None:
     """One sentence from the start of a CoNLL-U file."""
-    word_line = re.compile(
-        r"^\d+\t([^\t]+)\t[^\t]*\t([^\t]*)\t[^\t]*\t[^\t]*\t(\d+)\t([^\t]*)", re.M
-    )
-    sentences = [word_line.findall(block) for block in head.split("\n\n")[:-1]]
+    sentences = [_WORD_LINE.findall(block) for block in head.split("\n\n")[:-1]]
     chosen = _choose(sentences)
-    if chosen is None:
-        return None
-    words = sentences[chosen]
+    return None if chosen is None else _draw_arcs(sentences[chosen])
+
+
+def _draw_arcs(words: Sequence[tuple[str, str, str, str]]) -> Diagram:
     centres, width = [], 0
     for word, tag, _, relation in words:
         room = _room(word, max(tag, f"{relation}  ", key=len))
         centres.append(width + room // 2)
         width += room
-    heads = {at: int(word[2]) - 1 for at, word in enumerate(words) if int(word[2]) <= len(words)}
-    levels = _arc_levels({at: head for at, head in heads.items() if head >= 0}, len(words))
+    heads = {at: int(word[2]) - 1 for at, word in enumerate(words)}
+    levels = _arc_levels({at: to for at, to in heads.items() if 0 <= to < len(words)}, len(words))
     floor = 18 + _ARC_LEVEL * (1 + max(levels.values(), default=0))
     labels, lines = [], []
     for at, (word, tag, _, relation) in enumerate(words):
@@ -105,9 +109,8 @@ def arcs(head: str) -> Diagram | None:
         if at in levels:
             side = 1 if heads[at] < at else -1
             start, y = centres[heads[at]] + 6 * side, floor - _ARC_LEVEL * levels[at]
-            lines.append(
-                f"M{start} {floor}V{y + 8}q0 -8 {8 * side} -8H{x - 8 * side}q{8 * side} 0 {8 * side} 8"
-            )
+            bend = 8 * side
+            lines.append(f"M{start} {floor}V{y + 8}q0 -8 {bend} -8H{x - bend}q{bend} 0 {bend} 8")
             labels.append(Label((start + x) // 2, y - 4, relation, "relation"))
         else:
             lines.append(f"M{x} 18")

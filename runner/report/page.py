@@ -20,7 +20,9 @@ LIVE_ROWS = 3_000
 _GROUP_ROWS = 100
 _TEMPLATES = Path(__file__).with_name("templates")
 # A known scheme, or a path on this machine: no colon before its first slash, and no host.
-_SAFE_LINK = re.compile(r"https?://|file:///|(?![\x00-\x20]|[/\\]\s*[/\\])[^:/]*(/|\Z)", re.I)
+_SAFE_LINK = re.compile(
+    r"https?://|file:///|(?![\x00-\x20]|[/\\]\s*[/\\])[^:/]*(/|\Z)", re.IGNORECASE
+)
 
 
 def render(

@@ -15,7 +15,7 @@ PREVIEW_ROWS = 2_000
 DRAWN_ROWS = 300
 """Past these, tags, trees and arcs are shown as plain text, which is a tenth of the markup."""
 READ_BYTES = 8_192
-_EXCERPT_CHARACTERS = 600
+_EXCERPT_CHARACTERS = 400
 _TAGGED_WORDS = 60
 _WORD_CLASSES = {"NN": "noun", "PR": "noun", "VB": "verb", "MD": "verb", "JJ": "mod", "RB": "mod"}
 
@@ -36,7 +36,11 @@ class Preview(NamedTuple):
 
 
 def _tagged_words(head: str) -> Preview | None:
-    tokens = head.split()
+    tokens: list[str] = []
+    for sentence in head.split("\n"):
+        if len(tokens) > _TAGGED_WORDS // 4:
+            break
+        tokens += sentence.split()
     pairs = (token.rpartition("/") for token in tokens[:_TAGGED_WORDS])
     words = [Tagged(word, tag, _WORD_CLASSES.get(tag[:2], "")) for word, _, tag in pairs if word]
     return Preview(tagged=words) if words else None
@@ -89,8 +93,8 @@ def _visible_text(markup: str) -> str:
 
 
 def _excerpt(text: str) -> Preview | None:
-    text = text.strip()
+    text = re.sub(r"\n\s*\n", "\n\n", text[: 2 * _EXCERPT_CHARACTERS].strip())
     start = text[:_EXCERPT_CHARACTERS]
     if not start or is_binary(start):
         return None
-    return Preview(text=start.replace("\f", "") + ("…" if text != start else ""))
+    return Preview(text=text if text == start else f"{start.rsplit(None, 1)[0]} …")

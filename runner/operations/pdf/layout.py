@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from runner.operations.pdf.lines import COLUMN_CHARACTERS, Line, main_turn
+from runner.operations.pdf.lines import COLUMN_CHARACTERS, RIGHT_TO_LEFT, Line, main_turn
 from runner.operations.pdf.paragraph import LIST_MARKER, Paragraph, mend_hyphens, rejoin
 
-_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _NUMBERED = re.compile(r"\(?(\d{1,3}|[a-z])[.)]\s")
 _OPEN_BLOCKS = 4
 _DEEPEST_NESTING = 8
+_NEAR = 20  # points
 
 
 class _Block:
@@ -27,11 +27,14 @@ class _Block:
         return self.lines[-1].baseline
 
     def takes(self, line: Line, widest_ems: float) -> bool:
-        last = self.lines[-1]
+        first, last = self.lines[0], self.lines[-1]
+        step = (line.baseline - last.baseline) / first.size
+        # Small capitals in the middle of a paragraph pass for a smaller type.
+        smallest = 0.75 if len(self.lines) > 1 and step < 1.25 else 0.92
         return (
-            (line.turn, line.bold) == (last.turn, last.bold)
-            and abs(line.size - last.size) < 0.08 * last.size
-            and 0.5 < (line.baseline - last.baseline) / last.size < widest_ems
+            (line.turn, line.bold) == (first.turn, first.bold)
+            and smallest < line.size / first.size < 1.08
+            and 0.5 < step < widest_ems
             and line.left < self.right
             and line.right > self.left
         )
@@ -43,7 +46,7 @@ class _Block:
 
 def paragraphs_of(lines: list[Line]) -> list[Paragraph]:
     page_text = " ".join(line.text for line in lines)
-    right_to_left = len(_RIGHT_TO_LEFT.findall(page_text)) > len(page_text) / 3
+    right_to_left = sum(map(len, RIGHT_TO_LEFT.findall(page_text))) > len(page_text) / 3
     turn = main_turn(lines)
     upright = _blocks([line for line in lines if line.turn == turn])
     sideways = _blocks([line for line in lines if line.turn != turn])
@@ -85,7 +88,7 @@ def _reading_order(blocks: list[_Block], right_to_left: bool, depth: int = 0) ->
     ordered = []
     for section in _sections(blocks):
         columns = _columns(section)
-        if depth < _DEEPEST_NESTING and sum(map(_has_prose, columns)) > 1:
+        if depth < _DEEPEST_NESTING and _are_prose(columns) and not _is_table(section):
             for column in reversed(columns) if right_to_left else columns:
                 ordered += _reading_order(column, right_to_left, depth + 1)
         else:
@@ -99,14 +102,24 @@ def _sections(blocks: list[_Block]) -> list[list[_Block]]:
     sections: list[list[_Block]] = []
     columns: list[list[_Block]] = []
     for band in _bands(blocks):
-        merged = _columns(sections[-1] + band) if sum(map(_has_prose, columns)) > 1 else []
-        if len(merged) == len(columns) > 1:
+        own = _columns(band)
+        # Headings sit right above their columns; a running head keeps its distance.
+        near = sections and band[0].top - max(block.bottom for block in sections[-1]) < _NEAR
+        merged = _columns(sections[-1] + band) if near or _are_prose(columns) else []
+        if len(merged) == max(len(columns), len(own), 2):
             sections[-1] += band
             columns = merged
         else:
             sections.append(band)
-            columns = _columns(band)
+            columns = own
     return sections
+
+
+def _is_table(section: list[_Block]) -> bool:
+    """Its cells line up in rows, and were drawn a row at a time."""
+    rows = [[block.drawn for block in band] for band in _bands(section)]
+    in_turn = all(max(above) < min(below) for above, below in pairwise(rows))
+    return in_turn and len(rows) > 2 and min(map(len, rows)) > 1
 
 
 def _bands(blocks: list[_Block]) -> list[list[_Block]]:
@@ -133,9 +146,12 @@ def _apart(
     return groups
 
 
-def _has_prose(column: list[_Block]) -> bool:
-    lines = (line for block in column for line in block.lines)
-    return sum(len(line.text) >= COLUMN_CHARACTERS and not line.gapped for line in lines) > 1
+def _are_prose(columns: list[list[_Block]]) -> bool:
+    def long_lines(column: list[_Block]) -> int:
+        lines = (line for block in column for line in block.lines)
+        return sum(len(line.text) >= COLUMN_CHARACTERS and not line.gapped for line in lines)
+
+    return sum(long_lines(column) > 1 for column in columns) > 1
 
 
 def _split(block: _Block, right_to_left: bool) -> Iterator[Paragraph]:
@@ -153,7 +169,7 @@ def _split(block: _Block, right_to_left: bool) -> Iterator[Paragraph]:
         ragged = sum(above.gapped or had_room(above, below) for above, below in pairwise(lines))
         flowing = 2 * ragged < len(lines) - 1 and block.right - block.left > 8 * lines[0].size
         text = "\n".join(line.text for line in lines)
-        return Paragraph(text, lines[0].size, lines[0].bold, flowing)
+        return Paragraph(text, block.lines[0].size, lines[0].bold, flowing)
 
     lines = block.lines[:1]
     for above, line in pairwise(block.lines):

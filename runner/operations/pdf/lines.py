@@ -7,24 +7,26 @@ import math
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
 from ctypes import c_double, create_string_buffer
 from itertools import pairwise
 
 import pypdfium2
-from msgspec import Struct
+from msgspec import Struct, structs
 from pypdfium2 import raw
 
 from runner.operations.pdf.paragraph import BREAK_HYPHEN
 
 COLUMN_CHARACTERS = 22
 """A column of prose has lines at least this long; most cells of a table are shorter."""
+RIGHT_TO_LEFT = re.compile(r"[\u0591-\u05f2\u0620-\u065f\u066e-\u06d5\ufb1d-\ufdfc\ufe70-\ufefc]+")
+"""A word of Hebrew or Arabic letters. Their digits run left to right."""
 
 _LINE = re.compile(rf"[^\s{BREAK_HYPHEN}](?:[^\r\n{BREAK_HYPHEN}]*\S)?")
 _ASTRAL = re.compile(r"[\U00010000-\U0010ffff]")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\uffff]")
 _BOLD_FONT = re.compile(rb"bold|black|heavy|demi|cmbx|sfbx|-medi\b", re.IGNORECASE)
 _GUTTER_EMS = 1.1
+_WIDEST_LETTER_EMS = 0.8
 _QUARTER_TURNS = [(1, 0), (0, 1), (-1, 0), (0, -1)]
 
 
@@ -46,12 +48,30 @@ class Line(Struct, gc=False):
 def lines_of(page: pypdfium2.PdfTextPage) -> list[Line]:
     """In the order they were drawn. A line drawn across several columns is cut at the gutters."""
     text = _Text(page)
-    return [
-        line
-        for match in _LINE.finditer(text.content)
-        for line in text.lines(*match.span())
-        if line.text
-    ]
+    lines: list[Line] = []
+    for match in _LINE.finditer(text.content):
+        for line in text.lines(*match.span()):
+            if lines and line.text and _adjoins(lines[-1], line):
+                lines[-1] = _joined(lines[-1], line)
+            elif line.text:
+                lines.append(line)
+    return lines
+
+
+def _adjoins(before: Line, after: Line) -> bool:
+    """PDFium starts a new line at some superscripts and subscripts."""
+    em = max(before.size, after.size)
+    return (
+        before.turn == after.turn
+        and abs(after.baseline - before.baseline) < 0.5 * em
+        and -0.2 * em < after.left - before.right < 0.7 * em
+    )
+
+
+def _joined(before: Line, after: Line) -> Line:
+    longer = max(before, after, key=lambda line: len(line.text))
+    text = f"{before.text} {after.text}"
+    return structs.replace(longer, text=text, left=before.left, right=after.right)
 
 
 def main_turn(lines: list[Line]) -> int:
@@ -72,17 +92,24 @@ class _Text:
         self._matrix = raw.FS_MATRIX()
         self._font_name = create_string_buffer(128)
 
-    def lines(self, start: int, end: int) -> Iterator[Line]:
+    def lines(self, start: int, end: int) -> list[Line]:
         line = self._line(start, end)
         gaps = self._gaps(start, end, line)
-        cuts = [start, *(self._word_at(gap, start, end, line.turn) for gap in gaps), end]
-        if gaps and all(after - before >= COLUMN_CHARACTERS for before, after in pairwise(cuts)):
-            for before, after in pairwise(cuts):
-                yield self._line(before, before + len(self.content[before:after].rstrip()))
-        else:
-            # One gap near the start only sets off a bullet or a number.
-            line.gapped = any(cut - start > 5 for cut in cuts[1:-1])
-            yield line
+        # A row with a gap every few characters is a table's, wherever they fall.
+        line.gapped = len(gaps) > max(1, (end - start) // COLUMN_CHARACTERS)
+        if gaps and not line.gapped:
+            cuts = [start, *(self._word_at(gap, start, end, line.turn) for gap in gaps), end]
+            if all(after - before >= COLUMN_CHARACTERS for before, after in pairwise(cuts)):
+                return [
+                    self._line(before, before + len(self.content[before:after].rstrip()))
+                    for before, after in pairwise(cuts)
+                ]
+            # A gap near the start only sets off a bullet or a number.
+            line.gapped = cuts[-2] - start > 5
+        elif line.text.isascii():
+            # A row drawn in one run shows no gaps, but is too wide for its letters.
+            line.gapped |= line.right - line.left > _WIDEST_LETTER_EMS * line.size * len(line.text)
+        return [line]
 
     def _line(self, start: int, end: int) -> Line:
         first, last = self._index(start), self._index(end - 1)
@@ -99,9 +126,19 @@ class _Text:
         cos, sin = _QUARTER_TURNS[turn]
         baseline = x.value * sin - y.value * cos
         edges = (*self._extent(first, turn), *self._extent(last, turn))
-        text = _UNPRINTABLE.sub("", self.content[start:end]).strip()
+        text = _UNPRINTABLE.sub("", self._spelled(start, end, turn)).strip()
         bold = all(map(self._is_bold, (middle, first, last)))
         return Line(text, min(edges), max(edges), baseline, max(1.0, round(size, 1)), bold, turn)
+
+    def _spelled(self, start: int, end: int, turn: int) -> str:
+        """PDFium spells an Arabic or Hebrew word backwards if the PDF gives it in one piece."""
+
+        def spell(word: re.Match[str]) -> str:
+            first, last = (self._index(start + at) for at in (word.start(), word.end() - 1))
+            leftwards = self._extent(first, turn)[0] > self._extent(last, turn)[0]
+            return word[0] if leftwards or sum(map(str.isalpha, word[0])) < 2 else word[0][::-1]
+
+        return RIGHT_TO_LEFT.sub(spell, self.content[start:end])
 
     def _gaps(self, start: int, end: int, line: Line) -> list[float]:
         """The middle of each wide gap between the runs that a line was drawn in."""

@@ -9,7 +9,7 @@ from runner.errors import DocumentError
 
 BREAK_HYPHEN = "\ufffe"
 """PDFium's mark for a hyphen that ends a line."""
-LIST_MARKER = re.compile(r"[•◦▪■●○‣∙\uf0a7\uf0b7]\s*|[-–*]\s+")
+LIST_MARKER = re.compile(r"[•◦▪■●○‣∙\uf0a7\uf0b7]\s*|[-–*]\s+(?![-–*\s])")
 
 _BROKEN_WORD = re.compile(rf"{BREAK_HYPHEN}\n(\S+)[ \t]*\n?")
 _FINISHED = re.compile(r"[.!?:…。][\"'”’)\]\d]*\Z")
