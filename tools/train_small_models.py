@@ -17,8 +17,15 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import torch
-from stanza.models import charlm, constituency_parser, lemmatizer, mwt_expander, parser, tagger
-from stanza.models import tokenizer
+from stanza.models import (
+    charlm,
+    constituency_parser,
+    lemmatizer,
+    mwt_expander,
+    parser,
+    tagger,
+    tokenizer,
+)
 from stanza.models.common.pretrain import Pretrain, PretrainedWordVocab
 from stanza.models.constituency import parser_training
 from stanza.utils.conll import CoNLL
@@ -151,7 +158,7 @@ def train(part: str, work: Path, target: Path) -> None:
         else [*arguments, "--shorthand=en", "--cpu", f"--save_dir={work}", f"--save_name={part}.pt"]
     )
     checkpoint = torch.load(saved, weights_only=True)
-    model = checkpoint.get("params", checkpoint)
+    model = checkpoint["model"] if trainer is charlm else checkpoint.get("params", checkpoint)
     config = model.get("config") or model["args"]
     if part == "constituency":
         config["retag_package"] = "default"  # or the pipeline would feed it UPOS, not Penn tags
