@@ -104,7 +104,7 @@ def _fetch(url: str, folder: Path, name: str, checksums: Sequence[str], progress
                 while chunk := response.read(1 << 20):
                     file.write(chunk)
                     digest.update(chunk)
-                    progress(name, file.tell(), max(total, file.tell()))
+                    progress(name, file.tell(), total or file.tell())
             if checksums and digest.hexdigest() not in checksums:
                 raise ValueError("the file is damaged: its MD5 is not the catalogue's")
             if name == CATALOGUE:

@@ -72,6 +72,9 @@ class Pipeline:
                 if name != "tokenize" and name not in self._stages:
                     self._remember_files(name)
                     self._stages[name] = self._stage(name, before)
+                    # Free what a proof loaded, then spare later collections the models' objects.
+                    gc.collect()
+                    gc.freeze()
                 if name not in SEGMENTERS:
                     before[name] = self._stages[name]
 
@@ -103,6 +106,11 @@ class Pipeline:
                 {name: self._alone(shard, name) for name in shard.operations} for shard in shards
             ]
 
+    def method(self, operation: str) -> str:
+        names = self._catalogue.processors(operation)
+        parts = [f"{PROCESSORS[n]} {self._verdicts[n]}" for n in names if n in self._verdicts]
+        return f"Stanza {stanza_version()}, {', '.join(parts) or 'exact'}"
+
     def _alone(self, shard: Shard, operation: str) -> Output | Failure:
         try:
             return self._together([Shard((operation,), shard.data, shard.weight)])[0][operation]
@@ -131,12 +139,7 @@ class Pipeline:
         counts = Counter({notes.Note.SPLIT: text.split_sentences})
         data = "".join(module.write(sentence, counts) for sentence in text.document.sentences)
         note, words = notes.describe(counts), text.document.num_words
-        return Output(data.encode(), module.SUFFIX, note, self._method(operation), words)
-
-    def _method(self, operation: str) -> str:
-        names = self._catalogue.processors(operation)
-        parts = [f"{PROCESSORS[n]} {self._verdicts[n]}" for n in names if n in self._verdicts]
-        return f"Stanza {stanza_version()}, {', '.join(parts) or 'exact'}"
+        return Output(data.encode(), module.SUFFIX, note, self.method(operation), words)
 
     def _stage(self, name: str, before: dict[str, Stage]) -> Stage:
         if self._fast and self._fast.covers(name):
@@ -158,6 +161,7 @@ def pipeline_for(options: Options) -> Pipeline:
     """The process's one pipeline, replaced when other models are asked for."""
     if not (_loaded and _loaded[0].serves(options)):
         _loaded.clear()
+        gc.unfreeze()
         gc.collect()
         _loaded.append(Pipeline(options))
     return _loaded[0]

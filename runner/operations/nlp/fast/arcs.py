@@ -1,15 +1,18 @@
 """Stanza's graph-based dependency parser in int8. Stanza's decoder turns scores into trees."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
-from typing import Any
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from stanza.models.common.chuliu_edmonds import chuliu_edmonds, chuliu_edmonds_one_root
 from stanza.models.common.doc import Sentence
 from stanza.models.common.vocab import ROOT_ID, VOCAB_PREFIX_SIZE, CompositeVocab
-from stanza.models.depparse.head_constraints import resolve_head_constraint_violations
+from stanza.models.depparse.head_constraints import (
+    find_head_constraint_violations,
+    resolve_head_constraint_violations,
+)
 from stanza.models.depparse.model import GraphParser
 
 from runner.operations.nlp.fast.inputs import (
@@ -44,6 +47,7 @@ class DependencyParser:
             raise Unsupported("it does not read the usual tags")
 
         self._vocab = model.vocab
+        self._resolves_constraints = processor.config.get("resolve_head_constraints", True)
         self._word, self._lemma = floats(model.word_emb.weight), floats(model.lemma_emb.weight)
         self._upos = floats(model.upos_emb.weight)
         composite = isinstance(model.vocab["xpos"], CompositeVocab)
@@ -55,8 +59,9 @@ class DependencyParser:
         tag_widths = [args["tag_emb_dim"]] * (2 if args.get("use_ufeats", True) else 1)
         characters = model.charmodel_forward.hidden_dim(), model.charmodel_backward.hidden_dim()
         widths = [args["transformed_dim"], 2 * args["word_emb_dim"], *tag_widths, *characters]
-        vector, words, *tags, forward, backward = weight.split(widths, dim=1)
-        embedded = torch.cat([vector @ model.trans_pretrained.weight, words, sum(tags)], dim=1)
+        vector, words, *tags, forward, backward = torch.split(weight, widths, dim=1)
+        vector = vector @ model.trans_pretrained.weight
+        embedded = torch.cat([vector, words, torch.stack(tags).sum(dim=0)], dim=1)
         self._projection = WordProjection(embedded, forward, backward, bias)
         optional = [name for name in ("linearization", "distance") if args[name]]
         names = ("unlabeled", "deprel", *optional)
@@ -99,29 +104,40 @@ class DependencyParser:
             self._encoder(self._projection(embeddings, texts, foundations, rooted=True), lengths)
         )
 
-    def _decode(self, sentence: Sentence, scores: dict[str, Floats]) -> None:
-        heads = scores["unlabeled"][..., 0]
-        positions = np.arange(len(heads), dtype=np.float32)
-        offsets = positions - positions[:, None]
-        if "linearization" in scores:
-            heads -= np.logaddexp(0, -scores["linearization"][..., 0] * np.sign(offsets))
-        if "distance" in scores:
-            expected = 1 + np.logaddexp(0, scores["distance"][..., 0])
-            heads -= np.log((np.abs(offsets) - expected) ** 2 / 2 + 1)
-        np.fill_diagonal(heads, -np.inf)
-        heads = _log_softmax(heads)
+    def _decode(self, sentence: Sentence, scores: dict[str, _Pairs]) -> None:
+        heads = _head_scores(scores)
+        tree = _best_tree(heads)
         relations = self._vocab["deprel"]
-        tree, labels = resolve_head_constraint_violations(
-            heads, _log_softmax(scores["deprel"]), _best_tree(heads), relations
-        )
-        names = relations.unmap([label + VOCAB_PREFIX_SIZE for label in labels])
-        for word, head, relation in zip(sentence.words, tree[1:].tolist(), names, strict=True):
-            word.head, word.deprel = head, relation
+        labels = scores["deprel"].at(tree).argmax(axis=1)[1:]
+        names = relations.unmap(labels + VOCAB_PREFIX_SIZE)
+        if self._resolves_constraints and find_head_constraint_violations(tree, names):
+            every_label = _log_softmax(scores["deprel"].all())
+            tree, labels = resolve_head_constraint_violations(heads, every_label, tree, relations)
+            names = relations.unmap(np.add(labels, VOCAB_PREFIX_SIZE))
+        for word, head, name in zip(sentence.words, tree[1:].tolist(), names, strict=True):
+            word.head, word.deprel = head, name
+
+
+class _Pairs(NamedTuple):
+    """One sentence's biaffine scores, short of their last product."""
+
+    dependents: Floats
+    heads: Floats
+
+    def all(self) -> Floats:
+        """[dependent, head, output]"""
+        words, width = self.heads.shape
+        scores = self.dependents.reshape(-1, width) @ self.heads.T
+        return scores.reshape(words, -1, words).transpose(0, 2, 1)
+
+    def at(self, tree: Indices) -> Floats:
+        """[dependent, output], for each word's own head."""
+        words, width = self.heads.shape
+        scores: Floats = np.matvec(self.dependents.reshape(words, -1, width), self.heads[tree])
+        return scores
 
 
 class _Biaffine:
-    """Scores every pair of words in a sentence: [dependent, head, output]."""
-
     def __init__(self, deep: Any) -> None:
         self._dependent = Linear(deep.W1.weight, deep.W1.bias)
         self._head = Linear(deep.W2.weight, deep.W2.bias)
@@ -131,17 +147,27 @@ class _Biaffine:
         flat = by_output.flatten(0, 1)
         self._bilinear = Linear(flat[:, :-1], flat[:, -1])
 
-    def __call__(self, encoded: Quantized, ends: Sequence[int]) -> list[Floats]:
+    def __call__(self, encoded: Quantized, ends: Sequence[int]) -> list[_Pairs]:
         dependents = self._bilinear(quantize(relu(self._dependent(encoded))))
         hidden = relu(self._head(encoded))
         heads = np.ones((len(hidden), hidden.shape[1] + 1), np.float32)
         heads[:, :-1] = hidden
-        scores = []
-        for start, end in zip([0, *ends], ends, strict=False):
-            # One product a sentence, so that its shape, and so its rounding, is the sentence's.
-            pairs = dependents[start:end].reshape(-1, heads.shape[1]) @ heads[start:end].T
-            scores.append(pairs.reshape(end - start, -1, end - start).transpose(0, 2, 1))
-        return scores
+        # Float products round by their shape, so each sentence gets its own.
+        return [_Pairs(dependents[a:b], heads[a:b]) for a, b in pairwise([0, *ends])]
+
+
+def _head_scores(scores: dict[str, _Pairs]) -> Floats:
+    """The log probability of each head for each word, weighed by its side and distance."""
+    heads = scores["unlabeled"].all()[..., 0]
+    positions = np.arange(len(heads), dtype=np.float32)
+    offsets = positions - positions[:, None]
+    if "linearization" in scores:
+        heads -= np.logaddexp(0, -scores["linearization"].all()[..., 0] * np.sign(offsets))
+    if "distance" in scores:
+        expected = 1 + np.logaddexp(0, scores["distance"].all()[..., 0])
+        heads -= np.log((np.abs(offsets) - expected) ** 2 / 2 + 1)
+    np.fill_diagonal(heads, -np.inf)
+    return _log_softmax(heads)
 
 
 def _best_tree(scores: Floats) -> Indices:

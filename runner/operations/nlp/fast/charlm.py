@@ -13,6 +13,9 @@ type Words = tuple[str, ...]
 
 ROOT_WORD = "\n"
 """What Stanza's dependency parser puts before each sentence."""
+OPENING_WORDS = 4
+ROUNDING_NOISE = 0.04
+"""How far apart int8 alone leaves two passes' states, relative to their length."""
 
 
 class CharacterModel:
@@ -30,16 +33,35 @@ class CharacterModel:
 
     def read(self, sentences: Sequence[Words], *, rooted: bool = False) -> Quantized:
         """A row for each word; with `rooted`, one more before each sentence."""
-        # Read backwards, the root comes last and changes no other state: one pass serves both.
-        with_root = rooted or not self._forward
-        texts = [(ROOT_WORD, *words) if with_root else words for words in sentences]
-        if unread := [text for text in texts if text not in self._states]:
-            self._states.update(zip(unread, self._run(unread), strict=True))
-        wanted = slice(with_root and not rooted, None)
-        return _concatenate(self._states[text].take(wanted) for text in texts)
+        if not self._forward:
+            # Read backwards, the root comes last and changes no other state: one pass serves both.
+            states = self._remembered([(ROOT_WORD, *words) for words in sentences])
+            return _concatenate(each.take(slice(0 if rooted else 1, None)) for each in states)
+        return _concatenate(self._after_root(sentences) if rooted else self._remembered(sentences))
 
     def forget(self) -> None:
         self._states.clear()
+
+    def _remembered(self, texts: Sequence[Words]) -> list[Quantized]:
+        if unread := [text for text in texts if text not in self._states]:
+            self._states.update(zip(unread, self._run(unread), strict=True))
+        return [self._states[text] for text in texts]
+
+    def _after_root(self, sentences: Sequence[Words]) -> list[Quantized]:
+        """Where the model has forgotten the root within a few words, reuse the pass without it."""
+        plain = self._remembered(sentences)
+        openings = self._remembered([(ROOT_WORD, *words[:OPENING_WORDS]) for words in sentences])
+        last, rest = slice(OPENING_WORDS - 1, OPENING_WORDS), slice(OPENING_WORDS, None)
+        joined = {
+            words: _concatenate([opening, without.take(rest)])
+            for words, opening, without in zip(sentences, openings, plain, strict=True)
+            if len(words) <= OPENING_WORDS
+            or _alike(opening.take(slice(-1, None)), without.take(last))
+        }
+        others = [words for words in sentences if words not in joined]
+        in_full = self._remembered([(ROOT_WORD, *words) for words in others])
+        joined.update(zip(others, in_full, strict=True))
+        return [joined[words] for words in sentences]
 
     def _run(self, texts: Sequence[Words]) -> list[Quantized]:
         trie = _Trie()
@@ -88,6 +110,11 @@ class _Trie:
             depth += len(word) + 1
             self.word_ends[depth].append((self.words, path[depth]))
             self.words += 1
+
+
+def _alike(first: Quantized, second: Quantized) -> bool:
+    one, other = first.restore(), second.restore()
+    return bool(np.square(one - other).sum() < ROUNDING_NOISE**2 * np.square(other).sum())
 
 
 def _concatenate(parts: Iterable[Quantized]) -> Quantized:

@@ -17,7 +17,7 @@ type Indices = NDArray[np.int64]
 
 ZERO_POINT = 128
 
-numba.config.CACHE_DIR = str(prepared_folder())
+numba.config.CACHE_DIR = str(prepared_folder())  # type: ignore[attr-defined]
 _TYPES = {"F": "f4[:,::1]", "f": "f4[::1]", "I": "i4[:,::1]", "i": "i8[::1]", "U": "u1[:,::1]"}
 
 
@@ -72,15 +72,6 @@ def _advance(gates: Floats, cell: Floats, new_cell: Floats, hidden: Floats) -> N
         hidden[j] = above / below
 
 
-@_inlined
-def _add_products(row: Floats, weights: Floats, out: Floats) -> None:
-    for k in range(len(out)):
-        column, total = weights[k], np.float32(0)
-        for j in range(len(row)):
-            total += row[j] * column[j]
-        out[k] += total
-
-
 @_compiled("{F}, {U}, {f}")
 def quantize(rows: Floats, levels: NDArray[np.uint8], scales: Floats) -> None:
     """Round each row to 255 levels around ZERO_POINT, on a scale of its own."""
@@ -128,6 +119,13 @@ def lstm_cell(
         _advance(gates, cells[parents[i]], new_cells[i], new_hidden[i])
 
 
+@_compiled("{F}, {F}, {F}, {F}")
+def float_lstm_cell(projected: Floats, recurrent: Floats, hidden: Floats, cells: Floats) -> None:
+    """Update as many rows of `hidden` and `cells` as there are inputs."""
+    for i in range(len(projected)):
+        _advance(projected[i] + recurrent[i], cells[i].copy(), cells[i], hidden[i])
+
+
 @_compiled("{F}, {F}")
 def add_highway(projected: Floats, out: Floats) -> None:
     """The last columns of `projected` are a gate and a value, each as wide as `out`."""
@@ -143,21 +141,9 @@ def add_highway(projected: Floats, out: Floats) -> None:
 def float_products(rows: Floats, weights: Floats, choices: Indices, out: Floats) -> None:
     """Add each row's product with the matrix that it chooses. BLAS would round by batch size."""
     for i in range(len(rows)):
-        _add_products(rows[i], weights[choices[i]], out[i])
-
-
-@_compiled("{F}, {F}, {i}, b1, {F}", "reassoc")
-def float_lstm(
-    projected: Floats, weights: Floats, running: Indices, backward: bool, out: Floats
-) -> None:
-    """A whole pass over torch's packed layout, where `running` sequences share each time step."""
-    width = out.shape[1]
-    starts = np.cumsum(running) - running
-    for sequence in range(running[0]):
-        length = np.count_nonzero(running > sequence)
-        hidden, cell, spare = np.zeros(width, out.dtype), np.zeros(width, out.dtype), out[0].copy()
-        for step in range(length):
-            row = starts[length - 1 - step if backward else step] + sequence
-            _add_products(hidden, weights, projected[row])
-            _advance(projected[row], cell, spare, out[row])
-            hidden, cell, spare = out[row], spare, cell
+        row = rows[i]
+        for k in range(out.shape[1]):
+            column, total = weights[choices[i], k], np.float32(0)
+            for j in range(len(row)):
+                total += row[j] * column[j]
+            out[i, k] += total

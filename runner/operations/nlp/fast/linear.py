@@ -37,6 +37,9 @@ class Quantized(NamedTuple):
     def take(self, rows: Indices | slice) -> Quantized:
         return Quantized(self.levels[rows], self.scales[rows])
 
+    def restore(self) -> Floats:
+        return (self.levels.astype(np.float32) - ZERO_POINT) * self.scales[:, None]
+
 
 def quantize(rows: Floats) -> Quantized:
     result = Quantized(np.empty(rows.shape, np.uint8), np.empty(len(rows), np.float32))

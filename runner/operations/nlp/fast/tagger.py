@@ -44,13 +44,8 @@ class Tagger:
         self._encoder, weight, bias = highway_encoder(
             model.taggerlstm, model.taggerlstm_h_init, model.taggerlstm_c_init
         )
-        word, vector, characters = weight.tensor_split(
-            [
-                model.word_emb.embedding_dim,
-                model.word_emb.embedding_dim + model.args["transformed_dim"],
-            ],
-            dim=1,
-        )
+        widths = [model.args["word_emb_dim"], model.args["transformed_dim"]]
+        word, vector, characters = torch.split(weight, [*widths, weight.shape[1] - sum(widths)], 1)
         if model.charmodel_forward_transform is None:
             forward, backward = characters.tensor_split([model.charmodel_forward.hidden_dim()], 1)
         else:

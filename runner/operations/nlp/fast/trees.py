@@ -1,4 +1,4 @@
-"""Stanza's constituency parser in int8. Stanza's transitions still say what is legal and apply it."""
+"""Stanza's constituency parser in int8. Stanza's own transitions build the trees."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -179,8 +179,9 @@ class _WordEncoder:
         self._tag_ids, self._tag_table = model.tag_map, floats(model.tag_embedding.weight)
         self._encoder, weight, bias = plain_encoder(model.word_lstm)
         characters = model.forward_charlm.hidden_dim(), model.backward_charlm.hidden_dim()
-        parts = weight.split([weight.shape[1] - sum(characters), *characters], dim=1)
-        self._projection = WordProjection(*parts, bias)
+        widths = [weight.shape[1] - sum(characters), *characters]
+        embedded, forward, backward = torch.split(weight, widths, dim=1)
+        self._projection = WordProjection(embedded, forward, backward, bias)
         boundaries = torch.stack([model.word_start_embedding, model.word_end_embedding])
         self._boundaries = floats(boundaries @ weight.T + bias)
         self._output = Linear(model.word_to_constituent.weight, model.word_to_constituent.bias)
