@@ -66,9 +66,9 @@ def with_pymupdf(operation: str, source: Path, stem: Path) -> None:
 
 def with_poppler(operation: str, source: Path, stem: Path) -> None:
     program, *arguments = {
-        "ToImage": ["pdftoppm", "-png", "-r", str(DPI), "-singlefile", source, stem],
-        "ToText": ["pdftotext", source, f"{stem}.txt"],
-        "ToHTML": ["pdftohtml", "-i", "-noframes", source, f"{stem}.html"],
+        "ToImage": ["pdftoppm", "-png", "-r", str(DPI), "-singlefile", str(source), str(stem)],
+        "ToText": ["pdftotext", str(source), f"{stem}.txt"],
+        "ToHTML": ["pdftohtml", "-i", "-noframes", str(source), f"{stem}.html"],
     }[operation]
     subprocess.run([program, "-f", "1", "-l", "1", *arguments], check=True, capture_output=True)
 

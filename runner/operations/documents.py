@@ -1,5 +1,7 @@
 """The text of a document, whether it came as plain text, a web page or a PDF."""
 
+import codecs
+
 from runner import limits
 from runner.errors import DocumentError
 from runner.operations import formats
@@ -14,6 +16,8 @@ def text_of(document: Document) -> str:
         from runner.operations.pdf.prose import prose_of
 
         text = prose_of(document.data)
+    elif formats.is_other_format(document.data):
+        raise formats.unexpected(document.data, "text")
     else:
         # No encoding spends over four bytes on a character, so a huge file needs no decoding.
         _check_length(len(document.data) // 4)
@@ -44,6 +48,8 @@ def _written_text(document: Document) -> str:
 def _decode(data: bytes, charset: str | None) -> str:
     from bs4.dammit import UnicodeDammit
 
+    if data == codecs.BOM_UTF16_LE:  # Notepad's empty file is too short for UnicodeDammit.
+        return ""
     encodings = [charset or "utf-8", "utf-8", "cp1252", "latin-1"]
     text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -20,14 +20,20 @@ _BINARY_KINDS = {
     b"\x1f\x8b": "a gzip archive",
     b"\x89PNG": "a PNG image",
     b"\xff\xd8\xff": "a JPEG image",
-    b"GIF8": "a GIF image",
+    b"GIF87a": "a GIF image",
+    b"GIF89a": "a GIF image",
     b"II*\x00": "a TIFF image",
     b"MM\x00*": "a TIFF image",
 }
 
 
 def is_pdf(data: bytes) -> bool:
-    return not data.startswith(tuple(_BINARY_KINDS)) and bool(_PDF_HEADER.search(data, 0, 1_088))
+    return not is_other_format(data) and bool(_PDF_HEADER.search(data, 0, 1_088))
+
+
+def is_other_format(data: bytes) -> bool:
+    """An archive or an image, even one that holds text or a PDF uncompressed."""
+    return data.startswith(tuple(_BINARY_KINDS))
 
 
 def is_web_page(text: str) -> bool:

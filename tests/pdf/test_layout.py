@@ -48,10 +48,12 @@ LEFT, RIGHT = lines(72, 650, SPRING), lines(320, 650, SUMMER)
     [LEFT + RIGHT, RIGHT + LEFT, [line for row in zip(LEFT, RIGHT, strict=True) for line in row]],
     ids=["left first", "right first", "row by row"],
 )
-@pytest.mark.parametrize("turn", ["1 0 0 1 0 0", "0 1 -1 0 792 0", "-1 0 0 -1 792 792"])
-def test_columns_are_read_in_turn_however_they_were_drawn(drawn, turn):
+@pytest.mark.parametrize(
+    ("angle", "turn"), [(0, "1 0 0 1 0 0"), (90, "0 1 -1 0 792 0"), (180, "-1 0 0 -1 792 792")]
+)
+def test_columns_are_read_in_turn_however_they_were_drawn(drawn, angle, turn):
     page = "".join([paragraph(72, 400, AUTUMN), *drawn, text(230, 700, "A title across", 24)])
-    assert elements(build_pdf([f"{turn} cm\n{page}"], (792, 792))) == [
+    assert elements(build_pdf([f"{turn} cm\n{page}"], (792, 792), page=f"/Rotate {angle}")) == [
         ("h1", "A title across"),
         *(("p", words) for words in (SPRING, SUMMER, AUTUMN)),
     ]
@@ -101,10 +103,16 @@ def test_a_word_broken_at_the_end_of_a_line_is_mended(above, below, expected):
     assert text_in(build_pdf([text(72, 700, above) + text(72, 686, below)])) == expected
 
 
-def test_a_right_to_left_word_given_in_one_piece_is_spelled_forwards():
+def standing_for(letters, x):
+    span = f"/Span<</ActualText<feff{letters.encode('utf-16-be').hex()}>>>BDC\n"
+    return f"{span}{text(x, 700, 'x' * len(letters))}EMC\n"
+
+
+def test_a_right_to_left_word_is_spelled_forwards():
     word = "مرحبا"
-    span = f"/Span<</ActualText<feff{word.encode('utf-16-be').hex()}>>>BDC\n"
-    assert text_in(build_pdf([f"{span}{text(72, 700, 'xxxxx')}EMC"])) == f"{word}\n"
+    letters = "".join(standing_for(letter, 72 + 6 * at) for at, letter in enumerate(word[::-1]))
+    for page in (standing_for(word, 72), letters, f"/ReversedChars BMC\n{letters}EMC"):
+        assert text_in(build_pdf([page])) == f"{word}\n"
 
 
 def test_markup_stays_text_and_only_web_addresses_become_links():

@@ -1,4 +1,5 @@
 import pytest
+from playwright.sync_api import expect
 
 from runner.report.page import LIVE_ROWS
 from tests.report.jobs import failed, succeeded, write, write_sample
@@ -72,7 +73,8 @@ def test_nothing_overflows_a_phone(visit, sample):
     page = visit(sample, viewport={"width": 340, "height": 700})
     page.locator("details").evaluate_all("rows => rows.forEach(row => row.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == 340
-    assert page.evaluate("document.querySelector('img').naturalWidth") > 100
+    page.locator("img").scroll_into_view_if_needed()
+    expect(page.locator("img")).to_have_js_property("naturalHeight", 165)
 
 
 def test_it_follows_the_colour_scheme(visit, sample):

@@ -163,7 +163,7 @@ def _split(block: _Block, right_to_left: bool) -> Iterator[Paragraph]:
     def had_room(line: Line, following: Line) -> bool:
         room = line.left - block.left if right_to_left else block.right - line.right
         letter = (following.right - following.left) / len(following.text)
-        return room > letter * (len(following.text.split(None, 1)[0]) + 3)
+        return room > letter * (len(following.text.split(None, 1)[0]) + 6)
 
     def paragraph(lines: list[Line]) -> Paragraph:
         ragged = sum(above.gapped or had_room(above, below) for above, below in pairwise(lines))

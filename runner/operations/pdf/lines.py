@@ -7,8 +7,11 @@ import math
 import re
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 from ctypes import c_double, create_string_buffer
 from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple
 
 import pypdfium2
 from msgspec import Struct, structs
@@ -49,12 +52,11 @@ def lines_of(page: pypdfium2.PdfTextPage) -> list[Line]:
     """In the order they were drawn. A line drawn across several columns is cut at the gutters."""
     text = _Text(page)
     lines: list[Line] = []
-    for match in _LINE.finditer(text.content):
-        for line in text.lines(*match.span()):
-            if lines and line.text and _adjoins(lines[-1], line):
-                lines[-1] = _joined(lines[-1], line)
-            elif line.text:
-                lines.append(line)
+    for line in filter(attrgetter("text"), text.lines()):
+        if lines and _adjoins(lines[-1], line):
+            lines[-1] = _joined(lines[-1], line)
+        else:
+            lines.append(line)
     return lines
 
 
@@ -81,6 +83,20 @@ def main_turn(lines: list[Line]) -> int:
     return max(lengths, key=lengths.__getitem__, default=0)
 
 
+class _Row(NamedTuple):
+    """A line as PDFium sees it, which may run across several columns."""
+
+    line: Line
+    gaps: list[tuple[float, float]]
+    cuts: list[int]
+    """Where its text starts, resumes after each gap, and ends."""
+
+    @property
+    def is_prose(self) -> bool:
+        lengths = [end - start for start, end in pairwise(self.cuts)]
+        return len(lengths) > 1 and min(lengths) >= COLUMN_CHARACTERS
+
+
 class _Text:
     """Positions are offsets into `content`."""
 
@@ -92,24 +108,33 @@ class _Text:
         self._matrix = raw.FS_MATRIX()
         self._font_name = create_string_buffer(128)
 
-    def lines(self, start: int, end: int) -> list[Line]:
+    def lines(self) -> Iterator[Line]:
+        rows = [self._row(*match.span()) for match in _LINE.finditer(self.content)]
+        # Full rows show where the gutters are, for the rows where a paragraph ends short.
+        gutters = {round(after) - 2 for row in rows if row.is_prose for _, after in row.gaps}
+        for row in rows:
+            crossing = (any(left < at < right for at in gutters) for left, right in row.gaps)
+            if len(row.cuts) > 2 and all(crossing):
+                for start, end in pairwise(row.cuts):
+                    if piece := self.content[start:end].rstrip():
+                        yield self._line(start, start + len(piece))
+            else:
+                yield row.line
+
+    def _row(self, start: int, end: int) -> _Row:
         line = self._line(start, end)
         gaps = self._gaps(start, end, line)
-        # A row with a gap every few characters is a table's, wherever they fall.
-        line.gapped = len(gaps) > max(1, (end - start) // COLUMN_CHARACTERS)
-        if gaps and not line.gapped:
-            cuts = [start, *(self._word_at(gap, start, end, line.turn) for gap in gaps), end]
-            if all(after - before >= COLUMN_CHARACTERS for before, after in pairwise(cuts)):
-                return [
-                    self._line(before, before + len(self.content[before:after].rstrip()))
-                    for before, after in pairwise(cuts)
-                ]
+        cuts = [start, end]
+        if len(gaps) > max(1, (end - start) // COLUMN_CHARACTERS):
+            line.gapped = True
+        elif gaps:
+            cuts[1:1] = [self._word_at(sum(gap) / 2, start, end, line.turn) for gap in gaps]
             # A gap near the start only sets off a bullet or a number.
             line.gapped = cuts[-2] - start > 5
         elif line.text.isascii():
             # A row drawn in one run shows no gaps, but is too wide for its letters.
-            line.gapped |= line.right - line.left > _WIDEST_LETTER_EMS * line.size * len(line.text)
-        return [line]
+            line.gapped = line.right - line.left > _WIDEST_LETTER_EMS * line.size * len(line.text)
+        return _Row(line, gaps, cuts)
 
     def _line(self, start: int, end: int) -> Line:
         first, last = self._index(start), self._index(end - 1)
@@ -118,30 +143,30 @@ class _Text:
         while position > start and self.content[position].isspace():
             position -= 1
         middle = self._index(position)
-        matrix, x, y = self._matrix, *self._numbers[:2]
+        matrix = self._matrix
         raw.FPDFText_GetMatrix(self._page, middle, matrix)
         turn = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4
         size = abs(raw.FPDFText_GetFontSize(self._page, middle)) * math.hypot(matrix.c, matrix.d)
-        raw.FPDFText_GetCharOrigin(self._page, middle, x, y)
-        cos, sin = _QUARTER_TURNS[turn]
-        baseline = x.value * sin - y.value * cos
+        _, baseline = self._origin(middle, turn)
         edges = (*self._extent(first, turn), *self._extent(last, turn))
         text = _UNPRINTABLE.sub("", self._spelled(start, end, turn)).strip()
         bold = all(map(self._is_bold, (middle, first, last)))
         return Line(text, min(edges), max(edges), baseline, max(1.0, round(size, 1)), bold, turn)
 
     def _spelled(self, start: int, end: int, turn: int) -> str:
-        """PDFium spells an Arabic or Hebrew word backwards if the PDF gives it in one piece."""
+        """PDFium spells some Arabic and Hebrew words backwards. The letters' places tell."""
 
         def spell(word: re.Match[str]) -> str:
             first, last = (self._index(start + at) for at in (word.start(), word.end() - 1))
-            leftwards = self._extent(first, turn)[0] > self._extent(last, turn)[0]
-            return word[0] if leftwards or sum(map(str.isalpha, word[0])) < 2 else word[0][::-1]
+            rightwards = self._origin(first, turn)[0] < self._origin(last, turn)[0]
+            one_glyph = self._extent(first, turn) == self._extent(last, turn)
+            backwards = (rightwards or one_glyph) and sum(map(str.isalpha, word[0])) > 1
+            return word[0][::-1] if backwards else word[0]
 
         return RIGHT_TO_LEFT.sub(spell, self.content[start:end])
 
-    def _gaps(self, start: int, end: int, line: Line) -> list[float]:
-        """The middle of each wide gap between the runs that a line was drawn in."""
+    def _gaps(self, start: int, end: int, line: Line) -> list[tuple[float, float]]:
+        """The wide gaps between the runs that a line was drawn in."""
         first = self._index(start)
         count = raw.FPDFText_CountRects(self._page, first, self._index(end - 1) - first + 1)
         if count < 2:
@@ -152,7 +177,7 @@ class _Text:
             raw.FPDFText_GetRect(self._page, run, left, top, right, bottom)
             runs.append(_along(line.turn, left.value, right.value, bottom.value, top.value))
         return [
-            (before + after) / 2
+            (before, after)
             for (_, before), (after, _) in pairwise(runs)
             if after - before > _GUTTER_EMS * line.size
         ]
@@ -162,6 +187,12 @@ class _Text:
         words = [start + match.end() for match in re.finditer(" +", self.content[start:end])]
         found = bisect_left(words, place, key=lambda at: self._extent(self._index(at), turn)[0])
         return words[found] if found < len(words) else end
+
+    def _origin(self, index: int, turn: int) -> tuple[float, float]:
+        x, y = self._numbers[:2]
+        raw.FPDFText_GetCharOrigin(self._page, index, x, y)
+        cos, sin = _QUARTER_TURNS[turn]
+        return x.value * cos + y.value * sin, x.value * sin - y.value * cos
 
     def _extent(self, index: int, turn: int) -> tuple[float, float]:
         left, right, bottom, top = self._numbers

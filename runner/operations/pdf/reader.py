@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 _CAUSES = {
     raw.FPDF_ERR_PASSWORD: "the PDF needs a password",
     raw.FPDF_ERR_SECURITY: "the PDF is locked with a certificate or DRM",
-    raw.FPDF_ERR_SUCCESS: "the PDF has no pages",
 }
 
 
@@ -60,13 +59,18 @@ class Pdf:
     def __init__(self, data: bytes) -> None:
         if not formats.is_pdf(data):
             raise formats.unexpected(data, "a PDF")
-        try:
-            self._document = pypdfium2.PdfDocument(data)
-        except pypdfium2.PdfiumError as error:
+        # PdfDocument(data) would blame a PDF without pages for the previous file's error.
+        handle = raw.FPDF_LoadMemDocument64(data, len(data), None)
+        if not handle:
             damage = "the PDF is damaged" if b"%%EOF" in data[-2_048:] else "the PDF is cut short"
-            raise DocumentError(_CAUSES.get(error.err_code, damage)) from error
+            raise DocumentError(_CAUSES.get(raw.FPDF_GetLastError(), damage))
+        self._data = data  # PDFium reads from it until the document is closed.
+        self._document = pypdfium2.PdfDocument(handle)
         self._document.init_forms()
         self.page_count = len(self._document)
+        if self.page_count < 1:
+            self._document.close()
+            raise DocumentError("the PDF has no pages")
 
     def __enter__(self) -> Self:
         return self
