@@ -16,6 +16,12 @@ class UsageError(RunnerError):
 class BackendError(RunnerError):
     """The queue, store or fleet failed; trying again may work."""
 
+    is_lasting = False
+
+
+class CredentialsError(BackendError):
+    is_lasting = True
+
 
 class DocumentError(Exception):
     """One document cannot be processed, however often it is tried. The text is its row's cause."""

@@ -1,0 +1,1 @@
+"""A worker: leases, downloads and the compute pool."""

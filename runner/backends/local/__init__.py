@@ -1,0 +1,1 @@
+"""The fleet on this machine: SQLite queues, a folder and child processes."""
