@@ -10,6 +10,7 @@ from runner.operations.pdf.paragraph import LIST_MARKER, Paragraph, mend_hyphens
 _NUMBERED = re.compile(r"\(?(\d{1,3}|[a-z])[.)]\s")
 _OPEN_BLOCKS = 4
 _DEEPEST_NESTING = 8
+_SECTION_BLOCKS = 300  # More is a grid of cells, on which merging would take quadratic time.
 _NEAR = 20  # points
 
 
@@ -105,7 +106,8 @@ def _sections(blocks: list[_Block]) -> list[list[_Block]]:
         own = _columns(band)
         # Headings sit right above their columns; a running head keeps its distance.
         near = sections and band[0].top - max(block.bottom for block in sections[-1]) < _NEAR
-        merged = _columns(sections[-1] + band) if near or _are_prose(columns) else []
+        growing = (near or _are_prose(columns)) and len(sections[-1]) < _SECTION_BLOCKS
+        merged = _columns(sections[-1] + band) if growing else []
         if len(merged) == max(len(columns), len(own), 2):
             sections[-1] += band
             columns = merged
