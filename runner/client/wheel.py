@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
+from runner.version import VERSION
+
 PACKAGE = Path(__file__).parent.parent
 WHEEL = b"Wheel-Version: 1.0\nGenerator: runner\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
@@ -24,7 +26,7 @@ def write_wheel(folder: Path) -> Path:
     # The README follows the headers. Editing it is no reason to bake again.
     headers, _, _ = (distribution.read_text("METADATA") or "").partition("\n\n")
     members = dict(sorted(_package_files())) | {
-        f"{info}/METADATA": f"{headers}\n".encode(),
+        f"{info}/METADATA": f"{headers.rstrip()}\n".encode(),
         f"{info}/entry_points.txt": (distribution.read_text("entry_points.txt") or "").encode(),
         f"{info}/WHEEL": WHEEL,
     }
@@ -69,7 +71,7 @@ if __name__ == "__main__":
     written = write_wheel(Path(sys.argv[1]))
     description = {
         "path": str(written),
-        "version": metadata.version("runner"),
+        "version": VERSION,
         "digest": _digest(written.read_bytes()),
     }
     json.dump(description, sys.stdout)

@@ -10,16 +10,30 @@
     - "{{ role_path }}/../../constraints.txt"
   register: runner_app_upload
 
-# ansible-core runs bootstrap.yml at boot. Changed code may keep its version, so it is reinstalled.
-- name: Install runner and exactly what it needs
-  ansible.builtin.command:
-    cmd: >-
-      {{ runner_app_uv }} pip install --python /opt/runner/venv --exact --compile-bytecode
-      {{ '--reinstall-package runner' if runner_app_upload is changed else '' }}
-      --constraints constraints.txt ansible-core ./{{ runner_app_wheel | basename }}
-    chdir: /opt/runner/dist
-  register: runner_app_install
-  changed_when: runner_app_install.stderr is search('^(Installed|Uninstalled) ', multiline=true)
+# Changed code may keep its version, and uv judges a wheel by its date, so contents decide.
+- name: Compare them with what was last installed
+  ansible.builtin.copy: &receipt
+    dest: /opt/runner/venv/receipt
+    content: "{{ runner_app_upload.results | map(attribute='checksum') | join(' ') }}"
+    mode: "0644"
+  check_mode: true
+  register: runner_app_receipt
+
+- name: Install them
+  when: runner_app_receipt is changed
+  block:
+    # ansible-core runs bootstrap.yml at boot. Nodes cannot write bytecode here, so uv does.
+    - name: Install runner and exactly what it needs
+      ansible.builtin.command:
+        cmd: >-
+          {{ runner_app_uv }} pip install --python /opt/runner/venv --exact --compile-bytecode
+          --reinstall-package runner --constraints constraints.txt
+          ansible-core ./{{ runner_app_wheel | basename }}
+        chdir: /opt/runner/dist
+      changed_when: true
+
+    - name: Note what was installed
+      ansible.builtin.copy: *receipt
 
 - name: Give the bundled playbooks a path that outlives Python's version
   ansible.builtin.file:

@@ -26,7 +26,7 @@
   failed_when: item == runner_app_python and not runner_app_pythons.stdout.startswith(runner_app_python_version ~ '.')
 
 - name: Start a virtual environment on this Python
-  when: runner_app_pythons.results | map(attribute='stdout') | unique | length > 1
+  when: runner_app_download is changed or runner_app_pythons.results | map(attribute='stdout') | unique | length > 1
   block:
     # Nodes cannot write here, so what is not compiled now is compiled at every start.
     - name: Compile the standard library

@@ -18,6 +18,6 @@
         echo {{ runner_smoke_text | quote }} > smoke.txt
         printf '%s\tsmoke.txt\n' {{ runner_smoke_operation | quote }} > list.txt
         /opt/runner/venv/bin/runner run list.txt report.html 1 terminate \
-          --set nlp.language={{ runner_smoke_language | to_json | quote }} \
-          --set nlp.models={{ runner_smoke_models | to_json | quote }}
+          --set nlp.language={{ runner_smoke_language | quote }} \
+          --set nlp.models={{ runner_smoke_models | quote }}
   changed_when: false
