@@ -18,6 +18,7 @@ from stanza.models.depparse.model import GraphParser
 from runner.operations.nlp.fast.inputs import (
     Foundations,
     WordProjection,
+    groups,
     require_usual_inputs,
     simplified,
 )
@@ -70,7 +71,7 @@ class DependencyParser:
     def annotate(self, sentences: Sequence[Sentence], foundations: Foundations) -> None:
         encoded = self._encode(sentences, foundations)
         start = 0
-        for group in _groups(sentences):
+        for group in groups(sentences, SCORED_TOGETHER):
             ends = list(accumulate(len(sentence.words) + 1 for sentence in group))
             rows = encoded.take(slice(start, start + ends[-1]))
             start += ends[-1]
@@ -176,17 +177,6 @@ def _best_tree(scores: Floats) -> Indices:
     if np.count_nonzero(tree[1:] == 0) > 1:
         tree = chuliu_edmonds_one_root(scores)
     return tree
-
-
-def _groups(sentences: Sequence[Sentence]) -> Iterable[list[Sentence]]:
-    group: list[Sentence] = []
-    for sentence in sentences:
-        group.append(sentence)
-        if sum(len(each.words) for each in group) >= SCORED_TOGETHER:
-            yield group
-            group = []
-    if group:
-        yield group
 
 
 def _log_softmax(scores: Floats) -> Floats:

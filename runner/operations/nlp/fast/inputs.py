@@ -1,6 +1,6 @@
 """What all three models read for a word: embeddings and both character models' states."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,6 +60,19 @@ class WordProjection:
             self._backward.add(backward.take(block), projected)
             out[rows[block]] = projected
         return out
+
+
+def groups(sentences: Sequence[Sentence], words: int) -> Iterator[list[Sentence]]:
+    """Consecutive sentences, until they pass that many words and sentence boundaries."""
+    group, size = [], 0
+    for sentence in sentences:
+        group.append(sentence)
+        size += len(sentence.words) + 2
+        if size >= words:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 def simplified(sentences: Sequence[Sentence]) -> list[Words]:

@@ -17,13 +17,17 @@ from runner.operations.nlp.catalogue import Catalogue, ModelFile
 from runner.operations.nlp.fast import linear, proof
 from runner.operations.nlp.fast.arcs import DependencyParser
 from runner.operations.nlp.fast.charlm import CharacterModel
-from runner.operations.nlp.fast.inputs import Foundations
+from runner.operations.nlp.fast.inputs import Foundations, groups
 from runner.operations.nlp.fast.linear import Unsupported
 from runner.operations.nlp.fast.tagger import Tagger
 from runner.operations.nlp.fast.trees import ConstituencyParser
 from runner.operations.nlp.models import ENGINE_VERSION, prepared_folder, stanza_version
 from runner.operations.nlp.stock import Stage, stock_stage
 from runner.paths import replacing
+
+
+WORDS_TOGETHER = 5_500
+"""A full shard of prose fits. Denser text is taken in turns, which bounds memory."""
 
 
 class FastModel(Protocol):
@@ -43,8 +47,8 @@ class FastStage:
 
     def annotate(self, documents: Sequence[Document]) -> None:
         sentences = [sentence for document in documents for sentence in document.sentences]
-        if sentences:
-            self._model.annotate(sentences, self._foundations)
+        for group in groups(sentences, WORDS_TOGETHER):
+            self._model.annotate(group, self._foundations)
 
 
 class FastStages:
