@@ -4,6 +4,7 @@ import pytest
 import stanza
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from benchmarks import stock
 from benchmarks.scoring import agreement
@@ -83,6 +84,10 @@ def test_models_load_on_demand_and_again_when_a_file_changes(tmp_path):
     (tmp_path / "en/depparse/small.pt").write_bytes(b"not a model")
     with pytest.raises(RunnerError, match="Stanza could not load the dependency model"):
         analyse("It works.", options)
+
+
+def test_a_package_may_be_named_by_its_treebank():
+    assert analyse(STORY, replace(FAST, package="small")) == analyse(STORY)
 
 
 def test_the_stock_peer_shares_out_every_paragraph_and_writes_our_formats(tmp_path):

@@ -10,6 +10,11 @@ from runner.operations.nlp.fast import linear, proof, stages
 from runner.operations.nlp.fast.tagger import Tagger
 from tests.nlp.analysing import EXACT, FAST, OPERATIONS, STORY, analyse, linked_models
 
+TRANSFORMS = {
+    f"charmodel_{direction}_transform.weight": torch.eye(64) + torch.eye(64).roll(1, 0) / 2
+    for direction in ("forward", "backward")
+}
+
 
 @pytest.fixture
 def restart(monkeypatch):
@@ -18,11 +23,13 @@ def restart(monkeypatch):
     return pipeline._loaded.clear
 
 
-def altered(folder, processor, **settings):
+def altered(folder, processor, weights=(), **settings):
     """Both precisions of the small models, with one saved under other settings."""
     file = linked_models(folder) / "en" / processor / "small.pt"
     checkpoint = torch.load(file)
-    checkpoint.get("params", checkpoint)["config"].update(settings)
+    saved = checkpoint.get("params", checkpoint)
+    saved["config"].update(settings)
+    saved["model"].update(weights)
     file.unlink()
     torch.save(checkpoint, file)
     return Options(models=str(folder)), Options(models=str(folder), precision="exact")
@@ -46,6 +53,7 @@ def test_fast_agrees_with_exact(tmp_path):
 @pytest.mark.parametrize(
     ("processor", "operation", "settings"),
     [
+        ("pos", "POS", {"charlm_transform_dim": 64, "weights": TRANSFORMS}),
         ("depparse", "DEPENDENCY", {"resolve_head_constraints": True}),
         ("depparse", "DEPENDENCY", {"linearization": False, "distance": False}),
         ("constituency", "CONSTITUENCY", {"reversed": True}),
@@ -77,6 +85,15 @@ def test_an_unknown_architecture_runs_exact_alone(
     output = analyse("The old dog slept.", fast, [operation])[operation]
     assert f"part-of-speech int8, {verdict}" in output.method
     assert output.words == 5
+
+
+def test_layers_that_do_not_fit_run_exact(tmp_path, monkeypatch, restart):
+    monkeypatch.setenv("RUNNER_HOME", str(tmp_path))
+    monkeypatch.setitem(stages.MODELS, "pos", lambda processor: Tagger(processor.trainer.model))
+    assert (
+        "part-of-speech exact (its layers did not fit"
+        in analyse("Go.", FAST, ["POS"])["POS"].method
+    )
 
 
 def test_a_cpu_without_int8_instructions_runs_exact(monkeypatch, restart):

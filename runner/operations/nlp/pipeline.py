@@ -14,7 +14,7 @@ from runner.operations.contract import Failure, Options, Output, Shard
 from runner.operations.nlp import notes, sentences
 from runner.operations.nlp.catalogue import PROCESSORS, Catalogue, ModelFile
 from runner.operations.nlp.models import stanza_version
-from runner.operations.nlp.stock import Stage, load_processor, stock_stage
+from runner.operations.nlp.stock import Stage, load_processors, stock_stage
 
 if TYPE_CHECKING:
     from runner.operations.nlp.fast.stages import FastStages
@@ -46,8 +46,9 @@ class Pipeline:
         self._stages: dict[str, Stage] = {}
         self._verdicts: dict[str, str] = {}
         self._fast: FastStages | None = None
-        self._remember_files("tokenize")
-        self._tokenizer = load_processor(self._catalogue, "tokenize", self._shared)
+        self._remember_files(*SEGMENTERS)
+        segmenters = load_processors(self._catalogue, "tokenize", self._shared)
+        self._tokenizer, self._expander = segmenters["tokenize"], segmenters.get("mwt")
         if options.precision == "fast":
             from runner.operations.nlp.fast import stages, tokenizer
 
@@ -69,14 +70,12 @@ class Pipeline:
         for operation in operations:
             before: dict[str, Stage] = {}
             for name in self._catalogue.processors(operation):
-                if name != "tokenize" and name not in self._stages:
+                if name in SEGMENTERS:
+                    continue
+                if name not in self._stages:
                     self._remember_files(name)
                     self._stages[name] = self._stage(name, before)
-                    # Free what a proof loaded, then spare later collections the models' objects.
-                    gc.collect()
-                    gc.freeze()
-                if name not in SEGMENTERS:
-                    before[name] = self._stages[name]
+                before[name] = self._stages[name]
 
     def annotate(self, work: Sequence[tuple[Document, Sequence[str]]]) -> None:
         """Give each document, already in words, what its operations need."""
@@ -129,8 +128,8 @@ class Pipeline:
         text = sentences.Abridged(original)
         document = self._tokenizer.process(text.text)
         long_tokens = sentences.hide_long_tokens(document, text)
-        if "mwt" in self._stages and document.sentences:
-            self._stages["mwt"].annotate([document])
+        if self._expander and document.sentences:
+            self._expander.process(document)
         document, split = sentences.split_long_sentences(document)
         return _Text(document, long_tokens, split)
 
@@ -150,8 +149,9 @@ class Pipeline:
             self._verdicts[name] = f"exact ({stage})"
         return stock_stage(self._catalogue, name, self._shared)
 
-    def _remember_files(self, name: str) -> None:
-        self._digests |= {f: self._catalogue.digest(f) for f in self._catalogue.files([name])}
+    def _remember_files(self, *processors: str) -> None:
+        for file in self._catalogue.files(processors):
+            self._digests[file] = self._catalogue.digest(file)
 
 
 _loaded: list[Pipeline] = []
@@ -159,9 +159,9 @@ _loaded: list[Pipeline] = []
 
 def pipeline_for(options: Options) -> Pipeline:
     """The process's one pipeline, replaced when other models are asked for."""
-    if not (_loaded and _loaded[0].serves(options)):
+    if _loaded and not _loaded[0].serves(options):
         _loaded.clear()
-        gc.unfreeze()
         gc.collect()
+    if not _loaded:
         _loaded.append(Pipeline(options))
     return _loaded[0]

@@ -22,7 +22,8 @@ class Stage(Protocol):
     def annotate(self, documents: Sequence[Document]) -> None: ...
 
 
-def load_processor(catalogue: Catalogue, name: str, shared: FoundationCache) -> Any:
+def load_processors(catalogue: Catalogue, name: str, shared: FoundationCache) -> dict[str, Any]:
+    """The processor and any that Stanza adds to it: a tokenizer may bring its "mwt"."""
     logging.getLogger("stanza").setLevel(logging.CRITICAL)
     # A remembered lemma would make a result depend on the shards before it.
     settings = {f"{name}_check_requirements": False, "lemma_store_results": False}
@@ -42,7 +43,7 @@ def load_processor(catalogue: Catalogue, name: str, shared: FoundationCache) -> 
         raise RunnerError(
             f"Stanza could not load the {PROCESSORS[name]} model in {catalogue.folder}: {error}"
         ) from error
-    return pipeline.processors[name]
+    return dict(pipeline.processors)
 
 
 def _without_compiler() -> AbstractContextManager[object]:
@@ -79,4 +80,4 @@ class StockConstituency(StockStage):
 
 def stock_stage(catalogue: Catalogue, name: str, shared: FoundationCache) -> StockStage:
     kind = StockConstituency if name == "constituency" else StockStage
-    return kind(load_processor(catalogue, name, shared))
+    return kind(load_processors(catalogue, name, shared)[name])

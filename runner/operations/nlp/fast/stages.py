@@ -1,5 +1,6 @@
 """Choose fast or exact for each processor, and keep the prepared weights and the verdict."""
 
+import gc
 import hashlib
 import pickle
 import platform
@@ -24,7 +25,6 @@ from runner.operations.nlp.fast.trees import ConstituencyParser
 from runner.operations.nlp.models import ENGINE_VERSION, prepared_folder, stanza_version
 from runner.operations.nlp.stock import Stage, stock_stage
 from runner.paths import replacing
-
 
 WORDS_TOGETHER = 5_500
 """A full shard of prose fits. Denser text is taken in turns, which bounds memory."""
@@ -78,13 +78,15 @@ class FastStages:
         shared = FoundationCache(self._shared, local_files_only=True)
         shared.charlms = {}
         exact = stock_stage(self._catalogue, name, shared)
+        earlier = [stage.annotate for stage in before.values()]
         try:
             prepared = pickle.dumps(MODELS[name](exact.processor))
             fast = FastStage(pickle.loads(prepared), self._foundations(name))
+            fault = proof.disagreement(earlier, exact.annotate, fast.annotate)
         except Unsupported as reason:
-            return pickle.dumps(str(reason))
-        earlier = [stage.annotate for stage in before.values()]
-        fault = proof.disagreement(earlier, exact.annotate, fast.annotate)
+            fault = str(reason)
+        except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+            fault = f"its layers did not fit the int8 ones: {type(error).__name__}"
         return pickle.dumps(fault) if fault else prepared
 
     def _foundations(self, name: str) -> Foundations:
@@ -114,6 +116,7 @@ class FastStages:
                 if not path.exists():
                     with replacing(path) as scratch:
                         scratch.write_bytes(make())
+            gc.collect()  # Stanza's processors are cyclic, and hold the weights in floats.
         with path.open("rb") as file:
             return pickle.load(file)
 
