@@ -4,6 +4,7 @@ import heapq
 from collections import deque
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from runner.manager.ledger import Ledger, TaskKey
 from runner.manager.pacing import Hosts, Lanes
@@ -108,6 +109,12 @@ class Dispatch:
         source = self.ledger.unfinished.get(outcome.index)
         if not source or (ready := self.ledger.record(outcome)) is None:
             return []
+        # Several shards can fail the same operation; its row gets the first cause alone.
+        if any(operation not in source.operations for operation in outcome.results):
+            fresh = {
+                name: one for name, one in outcome.results.items() if name in source.operations
+            }
+            outcome = replace(outcome, results=fresh)
         self.hear_of(key, False, now)
         self._land(key)
         for part in ready:

@@ -107,8 +107,10 @@ def no_operation(word: str, rest: str) -> str:
 
 
 def source_field(rest: str, separator: str) -> str:
-    if "#" in rest and is_url(rest):
-        rest = TRAILING_COMMENT.sub("", rest)
+    if "#" in rest:
+        bare = TRAILING_COMMENT.sub("", rest).rstrip()
+        if is_url(bare) or DOCUMENT_ENDING.search(bare):  # Or it may be part of a file's name.
+            rest = bare
     rest = rest.rstrip(" \t\xa0" + separator)
     if match := QUOTED.fullmatch(rest.removesuffix(f'{separator}""')):
         return match[match.lastindex or 0].replace('""', '"').strip()
@@ -143,7 +145,7 @@ def checked_url(url: str) -> str:
 
 def found_file(source: str, folders: Sequence[Path]) -> str:
     path = unquote(urlsplit(source).path) if source.lower().startswith("file://") else source
-    for spelling in (path, path.replace("\\", "/"), TRAILING_COMMENT.sub("", path).rstrip()):
+    for spelling in (path, path.replace("\\", "/")):
         for folder in folders:
             candidate = os.path.join(folder, os.path.expanduser(spelling))
             if os.path.isfile(candidate):

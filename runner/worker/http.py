@@ -3,8 +3,11 @@
 import errno
 import socket
 import ssl
+import zlib
 from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
+from functools import partial
+from gzip import BadGzipFile, GzipFile
 from http.client import IncompleteRead, responses
 from http.cookiejar import CookieJar
 from typing import Any, cast
@@ -32,7 +35,7 @@ def download(url: str, rules: FetchRules, seen: Seen | None) -> Download:
     with Visit(rules.timeout) as visit:
         try:
             result = follow(url, rules, seen, visit)
-        except (exceptions.HTTPError, OSError, ValueError) as error:
+        except (exceptions.HTTPError, OSError, ValueError, EOFError, zlib.error) as error:
             if not visit.has_expired:
                 raise explained(error, visit) from error
         # Cutting the socket can look like the end of a body that has no stated length.
@@ -90,7 +93,15 @@ def body_of(response: BaseHTTPResponse, seen: Seen | None) -> Download:
         raise refusal(response)
     check_size(response.length_remaining or 0)
     content_type, etag = (response.headers.get(name, "") for name in ("content-type", "etag"))
-    return spool(response.stream(CHUNK), content_type, etag, settled_date(response))
+    return spool(chunks_of(response), content_type, etag, settled_date(response))
+
+
+def chunks_of(response: BaseHTTPResponse) -> Iterator[bytes]:
+    if response.headers.get("content-encoding", "").lower() not in ("gzip", "x-gzip"):
+        return response.stream(CHUNK)
+    # urllib3's own decoder takes a gzip stream that stops halfway for a whole one.
+    response.decode_content = False
+    return iter(partial(GzipFile(fileobj=response).read, CHUNK), b"")
 
 
 def settled_date(response: BaseHTTPResponse) -> str:
@@ -142,7 +153,7 @@ def explained(error: Exception, visit: Visit) -> Exception:
                     "the server stopped answering" if visit.has_connected else "connect timed out"
                 )
                 return PassingFailure(what, host_silent=True)
-            case IncompleteRead():
+            case IncompleteRead() | EOFError():
                 return PassingFailure("cut-off body")
             case ConnectionError() | ssl.SSLEOFError():
                 return PassingFailure("connection dropped")
@@ -150,10 +161,10 @@ def explained(error: Exception, visit: Visit) -> Exception:
                 return DocumentError("TLS handshake failed")
             case OSError(errno=errno.ENETUNREACH | errno.EHOSTUNREACH):
                 return PassingFailure("host unreachable", host_silent=True)
-            case exceptions.DecodeError():
+            case exceptions.DecodeError() | BadGzipFile() | zlib.error():
                 return DocumentError("damaged compressed body")
-            case exceptions.LocationValueError() | UnicodeError():
-                return DocumentError("not a valid URL")
     if "ended prematurely" in str(error):
         return PassingFailure("cut-off body")
+    if isinstance(error, ValueError):
+        return DocumentError("not a valid URL")
     return PassingFailure(f"bad reply from the server ({type(error).__name__})")

@@ -37,7 +37,15 @@ class AutoScalingFleet:
         self.results.create(self._marks)
         if not (image := images.described(self._aws, chosen.ami)):
             raise BackendError(f"the image {chosen.ami} is gone")
-        disk = {"VolumeType": "gp3", "Encrypted": True, "DeleteOnTermination": True}
+        size = max(
+            one.get("Ebs", {}).get("VolumeSize", 0) for one in image[0]["BlockDeviceMappings"]
+        )
+        disk = {
+            "VolumeType": "gp3",
+            "VolumeSize": size,
+            "Encrypted": True,
+            "DeleteOnTermination": True,
+        }
         common = {
             "ImageId": chosen.ami,
             "SecurityGroupIds": [self._security_group(chosen)],

@@ -1,5 +1,6 @@
 """The Auto Scaling group, and its launch template, for one role in one generation of a fleet."""
 
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -7,7 +8,6 @@ from runner.backends.aws import tags
 from runner.backends.aws.session import Aws, AwsError, Reply, until_consistent
 
 SHUTDOWN_AFTER = timedelta(minutes=20)
-NO_TEMPLATE = ["InvalidLaunchTemplateName.NotFoundException"]
 PLAIN_WORDS = {
     "vCPU": "your EC2 vCPU quota is used up; lower fleet.max_workers or ask AWS for more",
     "spot instance count": "your Spot quota is used up; lower fleet.max_workers or turn spot off",
@@ -112,10 +112,12 @@ class Group:
 
     def remove(self) -> None:
         """The group goes last, since a manager that removes its own is not there for long."""
+        aws, named = self._aws, tags.filters(tags.OURS | {"Name": self.name})
+        listing = "ec2.describe_launch_templates", "LaunchTemplates[].LaunchTemplateId"
         try:
-            # What no longer exists has no tags, so a policy that needs them denies the call.
-            gone = [*NO_TEMPLATE, "UnauthorizedOperation"]
-            self._aws.call("ec2.delete_launch_template", gone, LaunchTemplateName=self.name)
+            for template in aws.each(*listing, Filters=named):
+                with suppress(AwsError):  # Someone else was quicker. A template costs nothing.
+                    aws.call("ec2.delete_launch_template", LaunchTemplateId=template)
         finally:
             try:
                 self._call("delete_auto_scaling_group", ForceDelete=True)

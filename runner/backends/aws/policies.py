@@ -13,7 +13,7 @@ BUCKET_PREFIX = "runner-store"
 ROLE_PATH = "/runner/"
 WATCH = (
     "autoscaling:DescribeAutoScalingGroups autoscaling:DescribeScalingActivities"
-    " ec2:DescribeInstances"
+    " ec2:DescribeInstances ec2:DescribeLaunchTemplates"
 )
 STEER = (
     "autoscaling:SetDesiredCapacity autoscaling:PutScheduledUpdateGroupAction"
@@ -110,7 +110,7 @@ def user_policy(scope: Scope, manages_roles: bool) -> Policy:
         allow(
             f"{WATCH} ec2:DescribeImages ec2:DescribeInstanceTypes ec2:DescribeSubnets"
             " ec2:DescribeInstanceTypeOfferings ec2:DescribeSecurityGroups ec2:DescribeKeyPairs"
-            " ec2:DescribeLaunchTemplates ec2:DescribeSnapshots ec2:DescribeSpotPriceHistory"
+            " ec2:DescribeSnapshots ec2:DescribeSpotPriceHistory"
             " pricing:GetProducts servicequotas:GetServiceQuota sqs:ListQueues"
             " sts:GetCallerIdentity"
         ),

@@ -21,7 +21,9 @@ CONFIG = Config(
 )
 # For look-ups that we can do without.
 OPTIONAL = Config(retries={"total_max_attempts": 1}, connect_timeout=3, read_timeout=10)
-OPTIONAL_SERVICES = ("pricing", "service-quotas")
+# The first call of every command: if AWS is out of reach, say so quickly.
+FIRST = OPTIONAL.merge(Config(retries={"mode": "standard", "total_max_attempts": 2}))
+CONFIGS = {"pricing": OPTIONAL, "service-quotas": OPTIONAL, "sts": FIRST}
 
 BAD_CREDENTIALS = {
     "AuthFailure",
@@ -121,7 +123,7 @@ class Aws:
                     service,
                     region_name="us-east-1" if service == "pricing" else self.region,
                     endpoint_url=self.endpoint,
-                    config=OPTIONAL if service in OPTIONAL_SERVICES else CONFIG,
+                    config=CONFIGS.get(service, CONFIG),
                 )
             return self._clients[service]
 
