@@ -25,7 +25,7 @@
       wheels: "{{ runner_app_wheels_source | folder_digest }}"
       torch: "{{ runner_app_torch_backend }}"
       uv: "{{ runner_app_uv_version }}"
-      service: "{{ [runner_service_start_attempts | int, runner_service_environment] }}"
+      service: "{{ [runner_service_start_attempts | int, runner_service_linger | int, runner_service_environment] }}"
       volume: "{{ runner_builder_volume_size | int }}"
 
 - name: Require the folder that `folder` stands for

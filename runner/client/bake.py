@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from types import FrameType
 
+from runner.backends.aws import regions
+from runner.backends.aws.session import Aws
 from runner.errors import RunnerError, UsageError
 from runner.paths import bundled
 from runner.spec import Spec
@@ -49,11 +51,18 @@ STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 def bake(spec: Spec, *, refresh: bool, extra_variables: Sequence[str]) -> None:
     """Ansible's output goes to this process's own."""
     _require_tools()
+    aws = Aws(spec.fleet.aws.region)
+    aws.call("sts.get_caller_identity")  # Bad credentials get one sentence, not Ansible's report.
+    regions.remember(aws.region)  # So that a bare `runner teardown` looks here.
     name = f"runner-{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(4).hex()}"
     variables = [json.dumps(_variables(spec) | {"runner_bake_name": name}), *extra_variables]
     playbook = "refresh-ami.yml" if refresh else "bake-ami.yml"
     with tempfile.TemporaryDirectory(prefix="runner-") as scratch:
-        environment = _environment(spec, scratch)
+        environment = os.environ | {
+            "ANSIBLE_CONFIG": str(bundled("ansible.cfg")),
+            "AWS_REGION": aws.region,
+            "TMPDIR": scratch,  # So the throwaway key goes even if Ansible is interrupted.
+        }
         ansible = _start(playbook, variables, environment)
         with _on_stop_signal(ansible.terminate):
             status = ansible.wait()
@@ -88,13 +97,6 @@ def _variables(spec: Spec) -> dict[str, object]:
         variables["runner_models_package"] = "folder"
         variables["runner_models_source"] = str(spec.model_folder.absolute())
     return variables
-
-
-def _environment(spec: Spec, scratch: str) -> dict[str, str]:
-    environment = os.environ | {"ANSIBLE_CONFIG": str(bundled("ansible.cfg")), "TMPDIR": scratch}
-    if spec.fleet.aws.region:
-        environment["AWS_REGION"] = spec.fleet.aws.region
-    return environment
 
 
 def _start(

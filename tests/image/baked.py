@@ -21,11 +21,13 @@ class Baked:
         return cloud.add_image("runner-baked", layers, tags=self.tags, day=28)
 
 
-def bake(folder):
+def bake(folder, **variables):
     with Cloud(folder, debian.base_tree()) as cloud:
         # The first zone does not offer the instance type.
-        cloud.faults["RunInstances"] = ["Unsupported"]
-        finish(playbook(cloud, "bake-ami.yml"))
+        cloud.refusals["RunInstances"] = ["Unsupported"]
+        # And EC2 has not heard of the image just after making it.
+        cloud.refusals["DescribeImageAttribute"] = ["InvalidAMIID.NotFound"]
+        finish(playbook(cloud, "bake-ami.yml", **variables))
         [image] = cloud.images()
         return Baked(
             tags=tags_of(image),

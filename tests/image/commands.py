@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-import time
 import zipfile
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from runner.client.wheel import write_wheel
 from tests.image import sources
 
 CHECKOUT = Path(__file__).parent.parent.parent
-RUNNER = [sys.executable, "-c", "from runner.cli import main; main()"]
+RUNNER = [sys.executable, "-m", "runner"]
 
 
 def install(folder):
@@ -27,15 +26,16 @@ def install(folder):
 
 def playbook(cloud, name, **variables):
     command = [sys.executable, "-m", "ansible", "playbook", f"playbooks/{name}"]
-    return _start(cloud, [*command, *_extra_vars(cloud, variables)], CHECKOUT)
+    return _start(cloud, [*command, *_extra_vars(cloud, variables)], CHECKOUT, "baker")
 
 
 def runner_bake(cloud, *arguments, package=CHECKOUT, **variables):
-    return runner(cloud, "bake", *arguments, *_extra_vars(cloud, variables), package=package)
+    command = [*RUNNER, "bake", *arguments, *_extra_vars(cloud, variables)]
+    return _start(cloud, command, package, "baker")
 
 
-def runner(cloud, *arguments, package=CHECKOUT):
-    return _start(cloud, [*RUNNER, *arguments], package)
+def runner(cloud, *arguments):
+    return _start(cloud, [*RUNNER, *arguments], CHECKOUT, "user")
 
 
 def finish(process, status=0):
@@ -48,26 +48,18 @@ def changes_on_builder(output):
     return int(re.search(r"^runner_builder +: ok=\d+ +changed=(\d+)", output, re.MULTILINE)[1])
 
 
-def eventually(look, seconds=180):
-    deadline = time.monotonic() + seconds
-    while not (found := look()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.2)
-    return found
-
-
 def _extra_vars(cloud, variables):
     """None leaves a local source out."""
     merged = sources.variables() | variables | cloud.variables
     return ["-e", json.dumps({name: value for name, value in merged.items() if value is not None})]
 
 
-def _start(cloud, command, folder):
+def _start(cloud, command, folder, who):
     cloud.clients.append(
         subprocess.Popen(
             command,
             cwd=folder,
-            env=cloud.environment | {"PYTHONPATH": str(folder)},
+            env=cloud.environment(who) | {"PYTHONPATH": str(folder)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -46,7 +46,8 @@ class Machine:
         self.layers[0].chmod(0o755)
 
         keys = f"public-keys: ['{public_key}']\n" if public_key else ""
-        (self.folder / "seed/meta-data").write_text(f"instance-id: {self.folder.name}\n{keys}")
+        names = f"instance-id: {self.folder.name}\nlocal-hostname: {self.folder.name}\n"
+        (self.folder / "seed/meta-data").write_text(names + keys)
         (self.folder / "seed/user-data").write_text(user_data)
         (self.folder / "sshd.conf").write_text(f"ListenAddress 127.0.0.1:{ssh_port}\n")
         settings = " ".join(f"{name}={value}" for name, value in environment.items())

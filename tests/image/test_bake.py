@@ -7,8 +7,9 @@ from packaging.utils import canonicalize_name
 
 from runner.version import VERSION
 from tests.image import sources
-from tests.image.cloud import BASE, CALLER, REGION, tags_of
+from tests.image.cloud import BASE, CALLER, tags_of
 from tests.image.commands import CHECKOUT, finish, install, runner_bake
+from tests.support.aws_server import REGION
 
 pytestmark = pytest.mark.image
 

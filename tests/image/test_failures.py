@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from tests.image.commands import eventually, finish, playbook, runner, runner_bake
+from tests.image.commands import finish, playbook, runner, runner_bake
+from tests.support.user import eventually
 
 
 @pytest.mark.image
@@ -46,7 +47,7 @@ def test_without_its_controller_the_builder_ends_itself_and_teardown_finds_the_r
 
 @pytest.mark.aws
 def test_ctrl_c_removes_the_builder_even_if_its_group_is_slow_to_come_free(bare_cloud):
-    bare_cloud.faults["DeleteSecurityGroup"] = ["DependencyViolation"]
+    bare_cloud.refusals["DeleteSecurityGroup"] = ["DependencyViolation"]
     bake = runner_bake(bare_cloud)
     eventually(lambda: len(bare_cloud.leftovers()) == 3)
     bake.send_signal(signal.SIGINT)
@@ -56,7 +57,7 @@ def test_ctrl_c_removes_the_builder_even_if_its_group_is_slow_to_come_free(bare_
 
 @pytest.mark.aws
 def test_a_refused_launch_is_explained_and_leaves_no_key_or_group(bare_cloud):
-    bare_cloud.faults["RunInstances"] = ["VcpuLimitExceeded"]
+    bare_cloud.refusals["RunInstances"] = ["VcpuLimitExceeded"]
     output = finish(runner_bake(bare_cloud), status=1)
     assert "VcpuLimitExceeded" in output.partition("No image was made")[2]
     assert len(bare_cloud.called("RunInstances")) == 1

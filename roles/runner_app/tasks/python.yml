@@ -23,7 +23,15 @@
   loop: ["{{ runner_app_python }}", /opt/runner/venv/bin/python]
   register: runner_app_pythons
   changed_when: false
-  failed_when: item == runner_app_python and not runner_app_pythons.stdout.startswith(runner_app_python_version ~ '.')
+  failed_when: false
+
+- name: Require the right version
+  ansible.builtin.assert:
+    that: runner_app_pythons.results[0].stdout.startswith(runner_app_python_version ~ '.')
+    fail_msg: >-
+      {{ runner_app_python }} is not a Python {{ runner_app_python_version }} for Linux on {{ ansible_facts.architecture }}:
+      {{ runner_app_pythons.results[0].stdout or runner_app_pythons.results[0].stderr or runner_app_pythons.results[0].msg }}
+    quiet: true
 
 - name: Start a virtual environment on this Python
   when: runner_app_download is changed or runner_app_pythons.results | map(attribute='stdout') | unique | length > 1

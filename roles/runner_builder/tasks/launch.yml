@@ -26,13 +26,12 @@
         user_data: "{{ lookup('ansible.builtin.template', 'user-data.j2') }}"
         tags: "{{ runner_builder_tags }}"
       register: runner_builder_launch
-      failed_when:
-        - runner_builder_launch is failed
-        - >-
-          ansible_loop.last or
-          runner_builder_launch.error.code | default('') not in ['Unsupported', 'InsufficientInstanceCapacity', 'InsufficientFreeAddressesInSubnet']
 
     - name: Note the instance
       ansible.builtin.set_fact:
         runner_builder_instance: "{{ runner_builder_launch.instances[0] }}"
-      when: runner_builder_launch.instances is defined
+  rescue:
+    - name: Give up, unless another zone may do better
+      ansible.builtin.fail:
+        msg: "{{ ansible_failed_result.msg }}"
+      when: ansible_loop.last or ansible_failed_result.error.code | default('') not in runner_builder_zonal_errors

@@ -1,15 +1,19 @@
 ---
-# EC2 reboots the builder to get a clean disk. Stopping it would do too, but a stopped builder
-# could not end itself. The module describes the image at once, which EC2 may not yet know of.
 - name: Start the image
-  amazon.aws.ec2_ami:
-    name: "{{ runner_image_name }}"
-    description: runner {{ runner_image_tags['runner:version'] }} with the models {{ runner_image_tags['runner:models'] }}
-    instance_id: "{{ runner_image_instance }}"
-  register: runner_image_started
-  failed_when:
-    - runner_image_started is failed
-    - runner_image_started.error.code | default('') != 'InvalidAMIID.NotFound'
+  block:
+    # EC2 reboots the builder to get a clean disk. Stopping it would do too, but a stopped builder
+    # could not end itself.
+    - name: Ask for the image
+      amazon.aws.ec2_ami:
+        name: "{{ runner_image_name }}"
+        description: runner {{ runner_image_tags['runner:version'] }} with the models {{ runner_image_tags['runner:models'] }}
+        instance_id: "{{ runner_image_instance }}"
+  rescue:
+    # The module describes the image at once, and EC2 is only eventually consistent.
+    - name: Give up, unless the image is merely not listed yet
+      ansible.builtin.fail:
+        msg: "{{ ansible_failed_result.msg }}"
+      when: ansible_failed_result.msg is not match('Error retrieving image')
 
 - name: Wait until EC2 lists it
   ansible.builtin.import_tasks: find.yml
