@@ -13,7 +13,7 @@ from runner.operations.contract import Options
 from runner.operations.nlp.catalogue import CATALOGUE, Catalogue, ModelFile
 from runner.paths import home, replacing
 
-ENGINE_VERSION = 1
+ENGINE_VERSION = 2
 """Raise it whenever the same text and models could give other bytes."""
 RESOURCES_VERSION = "1.15.0"
 RESOURCES_URL = "https://raw.githubusercontent.com/stanfordnlp/stanza-resources/main"

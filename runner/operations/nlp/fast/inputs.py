@@ -43,7 +43,10 @@ class WordProjection:
         boundaries: Floats | None = None,
     ) -> Floats:
         """`boundaries` are two rows, already projected, to put around each sentence."""
-        embedded = quantize(np.concatenate(embeddings, axis=1))
+        # Embeddings differ so much in size that rounding them once causes most of int8's errors.
+        precise = np.concatenate(embeddings, axis=1)
+        embedded = quantize(precise)
+        remainder = quantize(precise - embedded.restore())
         forward = foundations.forward.read(sentences, rooted=rooted)
         backward = foundations.backward.read(sentences, rooted=rooted)
         margin = 0 if boundaries is None else 1
@@ -56,6 +59,7 @@ class WordProjection:
             rows = np.delete(rows, [ends - lengths, ends - 1])
         for block in blocks(len(rows), out.shape[1]):
             projected = self._embedded(embedded.take(block))
+            self._embedded.add(remainder.take(block), projected)
             self._forward.add(forward.take(block), projected)
             self._backward.add(backward.take(block), projected)
             out[rows[block]] = projected

@@ -71,6 +71,11 @@ class Linear:
         sums: NDArray[np.int32] = self._session.run(["sums"], {"rows": rows.levels})[0]
         return sums
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # Weights packed later, among a shard's working arrays, would fragment the heap.
+        _ = self._session
+
     @cached_property
     def _session(self) -> Any:
         options = onnxruntime.SessionOptions()
