@@ -27,7 +27,7 @@ class Speedometer:
 
     def describe(self, status: Status) -> str:
         now, lines = status.updated, status.done + status.partly_done
-        if not lines:
+        if self._samples and not self._samples[0][1]:
             self._samples.clear()
         if not self._samples or self._samples[-1][1] != lines:
             self._samples.append((now, lines, status.words))
@@ -37,7 +37,7 @@ class Speedometer:
         facts = [f"{status.done:,}/{count(status.lines, 'line')} ({lines / status.lines:.0%})"]
         if status.failed:
             facts.append(f"{status.failed:,} failed")
-        is_measured = then and now > then and lines > lines_then
+        is_measured = now - then >= 1 and lines > lines_then
         if is_measured and status.words > words_then:
             facts.append(f"{(status.words - words_then) / (now - then):,.0f} words/s")
         is_waiting = status.state == "queued"

@@ -61,7 +61,8 @@ class Follower:
         trouble = self._keeper.trouble() if not status or self._silence > 20 else ""
         if not trouble:
             self._troubled_for = 0.0
-        if self._troubled_for > TROUBLE_SECONDS or self._silence > self._backend.patience:
+        is_hopeless = trouble and self._troubled_for > TROUBLE_SECONDS
+        if is_hopeless or self._silence > self._backend.patience:
             cause = trouble or f"it has been silent for {self._silence:.0f} s; see runner logs"
             end_job(self._records, self._job, "failed", f"the manager is not running: {cause}")
             self._keeper.abandon()

@@ -40,7 +40,8 @@ class Keeper:
 
     def _is_starting(self, state: FleetState) -> bool:
         """Its client may still be creating it, and listings may not show it yet."""
-        return not state.manager and self._clock() - state.created < self._backend.patience / 3
+        is_young = self._clock() - state.created < self._backend.patience / 3
+        return is_young and not state.manager and state.phase == "running"
 
     def _is_up(self, state: FleetState) -> bool:
         return state.phase != "stopped" and (

@@ -52,13 +52,11 @@ def next_run(records: Records, name: str, now: float) -> tuple[str, bool]:
     ids = [job for prefix in (keys.job, keys.status) for job in records.names(prefix, f"{name}-")]
     last = max((int(job.rpartition("-")[2]) for job in ids), default=0)
     job_id = f"{name}-{last}"
-    job = records.job(job_id) if last else None
-    if job and now - job.submitted < FRESH_SECONDS:
-        status, _ = records.status(job_id)
-        if not status or not status.is_over:
-            if not records.store.stat(keys.open + job_id + keys.CANCEL):
-                return job_id, True
-        elif status.state == "done" and not records.store.stat(keys.collected + job_id):
+    if last and (job := records.job(job_id)):
+        status = records.status(job_id)[0] or Status(job.lines)
+        is_collectable = status.state == "done" and now - job.submitted < FRESH_SECONDS
+        let_go = keys.collected + job_id if status.is_over else keys.open + job_id + keys.CANCEL
+        if (is_collectable or not status.is_over) and not records.store.stat(let_go):
             return job_id, True
     return f"{name}-{last + 1}", False
 

@@ -26,7 +26,7 @@ class Document:
 
     def read(self, text: str, file: str) -> None:
         self.places[()] = Place(file)
-        if root := compose(text, file):
+        if root := compose(text.replace("\xa0", " "), file):  # As pasted from a web page.
             self.values = self._convert(root, self.schema, (), file)
 
     def override(self, assignment: str) -> None:

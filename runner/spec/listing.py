@@ -5,12 +5,14 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from unicodedata import normalize
 from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 
 from runner import limits
 from runner.operations import OPERATIONS
+from runner.spec.columns import Columns, columns_named_by
 from runner.spec.problems import InvalidInput, Place, Problem, choices, quoted
 from runner.urls import is_url
 
@@ -43,13 +45,16 @@ def parse_list(text: str, file: str, folders: Sequence[Path]) -> list[Line]:
     lines: list[Line] = []
     problems: list[Problem] = []
     headings: set[str] = set()
+    columns = None
     for number, raw, content in meaningful(text, file):
         try:
             if content not in headings:
-                lines.append(parse_line(number, content, folders))
+                fields = picked(columns, raw) if columns else typed_fields(content)
+                lines.append(checked_line(number, *fields, folders))
         except Damaged as damage:
             if not lines and not problems and is_heading(content, folders):
                 headings.add(content)
+                columns = columns or columns_named_by(raw)
                 continue
             place = Place(file, number, max(raw.find(damage.near), 0) + 1)
             problems.append(Problem.at(place, damage.cause))
@@ -85,11 +90,21 @@ def split_fields(content: str) -> tuple[str, str, str]:
     return fields[1], fields[2], fields[3]
 
 
-def parse_line(number: int, content: str, folders: Sequence[Path]) -> Line:
+def typed_fields(content: str) -> tuple[str, str]:
     word, separator, rest = split_fields(content)
+    return word, source_field(rest, separator) if word.casefold() in BY_FOLDED_NAME else rest
+
+
+def picked(columns: Columns, row: str) -> tuple[str, str]:
+    if not (fields := columns.pick(row)):
+        raise Damaged(f"more columns than the header's {columns.width}; quote the source")
+    return fields
+
+
+def checked_line(number: int, word: str, source: str, folders: Sequence[Path]) -> Line:
     if not (operation := BY_FOLDED_NAME.get(word.casefold())):
-        raise Damaged(no_operation(word, rest))
-    if not (source := source_field(rest, separator)):
+        raise Damaged(no_operation(word, source))
+    if not source:
         raise Damaged(f"{operation} needs a URL or a path after it")
     location = checked_url(source) if is_url(source) else found_file(source, folders)
     return Line(number, operation, source, location)
@@ -115,7 +130,10 @@ def source_field(rest: str, separator: str) -> str:
     if match := QUOTED.fullmatch(rest.removesuffix(f'{separator}""')):
         return match[match.lastindex or 0].replace('""', '"').strip()
     if "\t" in rest:
-        raise Damaged("a line has two columns, and this one has more", rest.rpartition("\t")[2])
+        raise Damaged(
+            "a third column needs a header row that names `operation` and `source`",
+            rest.rpartition("\t")[2],
+        )
     if separator and separator in rest and not DOCUMENT_ENDING.search(rest):
         cause = f"is the {separator!r} part of the source? Quote it, or remove the extra column"
         raise Damaged(cause, rest)
@@ -145,7 +163,8 @@ def checked_url(url: str) -> str:
 
 def found_file(source: str, folders: Sequence[Path]) -> str:
     path = unquote(urlsplit(source).path) if source.lower().startswith("file://") else source
-    for spelling in (path, path.replace("\\", "/")):
+    # As typed, as Windows separates folders, and as macOS and others spell accents.
+    for spelling in (path, path.replace("\\", "/"), normalize("NFC", path), normalize("NFD", path)):
         for folder in folders:
             candidate = os.path.join(folder, os.path.expanduser(spelling))
             if os.path.isfile(candidate):

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from runner.errors import UsageError
+from runner.urls import without_password
 
 
 class Place(Struct, frozen=True):
@@ -47,7 +48,7 @@ def choices(word: str, allowed: Iterable[str]) -> str:
 
 def quoted(text: object) -> str:
     """Users' text made safe for a terminal, and short."""
-    return repr(text if len(text := str(text)) <= 80 else text[:77] + "...")
+    return repr(text if len(text := without_password(str(text))) <= 80 else text[:77] + "...")
 
 
 def shown(path: Path) -> str:

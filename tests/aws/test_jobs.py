@@ -105,11 +105,16 @@ def test_private_addresses_need_the_specs_word(aws_user, web):
 
 
 def test_a_small_line_costs_at_most_six_requests(aws_user, cloud):
-    lines = [("ToText", aws_user.file(f"{at}.pdf", distinct_pdf(at))) for at in range(500)]
-    aws_user.run("apply", aws_user.job(lines, n=500, pdf={"pages": "first"}))
-    billed = [call for call in cloud.server.calls if call.action.startswith(("s3:", "sqs:"))]
-    print(f"{len(billed) / len(lines):.2f}", Counter(call[:2] for call in billed))
-    assert len(billed) <= 6 * len(lines)
+    """Less the polling, which goes by the second; benchmarks/load.py counts that too."""
+    lines = [("ToText", aws_user.file(f"{at}.pdf", distinct_pdf(at))) for at in range(100)]
+    aws_user.run("apply", aws_user.job(lines, n=100))
+    billed = [
+        call
+        for call in cloud.server.calls
+        if any(part in call.resource for part in ("/inputs/", "/results/", "/work/", "/seen/"))
+        or (call.resource.endswith("-tasks") and call.action != "sqs:ChangeMessageVisibility")
+    ]
+    assert 5 * len(lines) <= len(billed) <= 6 * len(lines)
 
 
 def test_what_first_use_creates_is_private_and_tagged(aws_user, cloud):

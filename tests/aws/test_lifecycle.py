@@ -117,10 +117,7 @@ def test_a_launch_failure_is_told_plainly(aws_user, cloud, impatient, message, w
     assert not cloud.queues()
 
 
-def test_a_boot_failure_is_told_and_its_log_outlives_the_node(
-    aws_user, cloud, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(follow, "TROUBLE_SECONDS", 0.1)
+def test_a_boot_failure_is_told_and_its_log_outlives_the_node(aws_user, cloud, tmp_path, impatient):
     (log := tmp_path / "boot.log").write_text("TASK [start]\nfatal: no such unit\nPLAY RECAP\n")
     cloud.boot = lambda settings: [log]
     with pytest.raises(JobStopped, match="failed to boot: fatal: no such unit"):

@@ -169,7 +169,7 @@ def test_a_new_profile_is_waited_for_and_the_shutdown_lies_ahead(aws, stub):
 
     stub("ec2").add_response("create_launch_template", {})
     scaling = stub("autoscaling")
-    lag = "Value (p) for parameter iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name"
+    lag = "iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name"
     scaling.add_client_error("create_auto_scaling_group", "ValidationError", lag)
     scaling.add_client_error("create_auto_scaling_group", "AlreadyExists")
     named = {"AutoScalingGroupName": "group"}

@@ -118,7 +118,8 @@ class Client:
         self._records = Records(world.store, FLEET)
         self.sources = [
             Source(
-                f"http://host{choose.randrange(2)}.test/{choose.choice(KINDS)}-{at}-{choose.randint(1, 4)}",
+                f"http://host{choose.randrange(2)}.test/"
+                f"{choose.choice(KINDS)}-{at}-{choose.randint(1, 4)}",
                 tuple(choose.choices(OPERATIONS, k=choose.randint(1, 3))),
             )
             for at in range(choose.randint(1, 5))

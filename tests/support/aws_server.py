@@ -24,6 +24,11 @@ from runner.version import VERSION
 
 ACCOUNT = "123456789012"
 REGION = "us-east-1"
+DUMMY_CREDENTIALS = {
+    "AWS_ACCESS_KEY_ID": "user",
+    "AWS_SECRET_ACCESS_KEY": "testing",
+    "AWS_EC2_METADATA_DISABLED": "true",
+}
 S3_BUCKET_SETTINGS = {
     "tagging": "BucketTagging",
     "encryption": "EncryptionConfiguration",

@@ -55,6 +55,7 @@ def saved(**dialect):
         "POS and image jobs\n" + typed(),
         "sep=;\n" + saved(delimiter=";"),
         saved(),
+        "Papers\nid;URL;Operation;notes\n" + "".join(f"7;{to};{what};a, b\n" for what, to in TASKS),
         saved(quoting=csv.QUOTE_ALL),
         "".join(f'"{line}"\n' for line in typed().splitlines()),
     ],
@@ -66,6 +67,10 @@ def test_a_list_as_people_save_it_gives_the_clean_result(parse, text):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_any_usual_encoding(parse, encoding):
     assert [(line.operation, line.written) for line in parse(typed(), encoding)] == TASKS
+
+
+def test_a_files_accents_may_be_spelt_either_way(parse, tmp_path):
+    assert parse("ToText my cafe\u0301.pdf")[0].location == str(tmp_path / "my café.pdf")
 
 
 def test_lines_keep_their_numbers_in_the_file(parse):
@@ -87,7 +92,7 @@ def test_lines_keep_their_numbers_in_the_file(parse):
         ("ToText\thttp:///a.pdf", "no valid host"),
         ("ToText\thttp://me:secret/1@a.org/", "bad host or port"),
         ("ToText\thttp://a.org/a.pdf http://a.org/b.pdf", "two URLs"),
-        ("ToText\thttp://a.org/a.pdf\turgent", "has more"),
+        ("ToText\thttp://a.org/a.pdf\turgent", "needs a header row"),
         ("ToText,http://a.org/a.pdf,urgent", "Quote it"),
         ("ToText\ts3://bucket/folder/", "one object"),
     ],

@@ -74,7 +74,7 @@ def test_values_are_read_as_people_mean_them(write):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_spec_saved_on_windows(write, encoding):
-    spec = load_spec(write("input: list.txt\r\noutput: café.html\r\n", encoding))
+    spec = load_spec(write("input:\xa0list.txt\r\noutput: café.html\r\n", encoding))
     assert spec.output.name == "café.html"
 
 

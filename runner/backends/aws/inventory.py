@@ -15,7 +15,7 @@ NOT_YET_GONE = (*placement.COUNTED_STATES, "stopped")
 EC2_THINGS = {
     "launch template": ("launch_template", "LaunchTemplates", "LaunchTemplateId"),
     "security group": ("security_group", "SecurityGroups", "GroupId"),
-    "key pair": ("key_pair", "KeyPairs", "KeyPairId"),
+    "key pair": ("key_pair", "KeyPairs", "KeyName"),
 }
 
 
@@ -61,8 +61,14 @@ def of_roles(aws: Aws, name: str | None) -> Iterator[Resource]:
 
 def stored(aws: Aws, store: S3Store) -> Iterator[Resource]:
     for image in images.baked(aws):
-        deregister = partial(aws.call, "ec2.deregister_image", ImageId=image["ImageId"])
+        deregister = partial(
+            aws.call,
+            "ec2.deregister_image",
+            ImageId=image["ImageId"],
+            DeleteAssociatedSnapshots=True,
+        )
         yield Resource("image", image["ImageId"], deregister)
+    # Deregistering can succeed and still leave some.
     ours = {"OwnerIds": ["self"], "Filters": tags.filters(tags.OURS)}
     for snapshot in aws.each("ec2.describe_snapshots", "Snapshots[].SnapshotId", **ours):
         yield Resource(
