@@ -50,7 +50,7 @@ def changes_on_builder(output):
 
 def _extra_vars(cloud, variables):
     """None leaves a local source out."""
-    merged = sources.variables() | variables | cloud.variables
+    merged = sources.variables(cloud.folder) | variables | cloud.variables
     return ["-e", json.dumps({name: value for name, value in merged.items() if value is not None})]
 
 

@@ -109,7 +109,9 @@ def test_every_package_on_the_image_is_at_its_pin(baked):
     names = [folder.stem.split("-") for folder in folders]
     installed = {(canonicalize_name(name), f"=={version}") for name, version in names}
     assert {"torch", "ansible-core"} < {name for name, _ in installed}
-    assert installed <= allowed
+    [(name, version)] = installed - allowed
+    assert version.endswith("+local"), "the wheel from runner_app_wheels_source comes first"
+    assert (name, version.removesuffix("+local")) in allowed
 
 
 def test_a_rerun_launches_nothing_even_from_an_installed_package(baked, cloud, tmp_path):

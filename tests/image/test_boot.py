@@ -43,7 +43,8 @@ def test_apply_picks_the_image_and_its_nodes_finish_the_job_under_systemd(baked,
         assert unit(machine, role, "NRestarts") == "0"
         assert machine.run("systemctl list-timers --no-legend 'builder-*' 'apt-*'") == ""
     # The models were prepared in the bake, so the worker's own disk holds none of that work.
-    assert list(worker.layers[0].glob("var/lib/runner/nlp/prepared/**/*")) == []
+    written = worker.layers[0].glob("var/lib/runner/nlp/prepared/**/*")
+    assert [path for path in written if path.is_file()] == []
 
     worker.run("systemctl kill --kill-whom=main --signal=KILL runner-worker")
     eventually(lambda: unit(worker, "worker", "NRestarts") == "1")

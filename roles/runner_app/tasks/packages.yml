@@ -11,16 +11,16 @@
   register: runner_app_upload
 
 # Changed code may keep its version, and uv judges a wheel by its date, so contents decide.
-- name: Compare them with what was last installed
-  ansible.builtin.copy: &receipt
-    dest: /opt/runner/venv/receipt
-    content: "{{ runner_app_upload.results | map(attribute='checksum') | join(' ') }}"
-    mode: "0644"
-  check_mode: true
-  register: runner_app_receipt
+- name: Look at what was last installed
+  ansible.builtin.stat:
+    path: /opt/runner/venv/receipt
+    checksum_algorithm: sha256
+  register: runner_app_installed
 
 - name: Install them
-  when: runner_app_receipt is changed
+  vars:
+    runner_app_receipt: "{{ runner_app_upload.results | map(attribute='checksum') | join(' ') }}"
+  when: runner_app_installed.stat.checksum | default('') != runner_app_receipt | hash('sha256')
   block:
     # ansible-core runs bootstrap.yml at boot. Nodes cannot write bytecode here, so uv does.
     - name: Install runner and exactly what it needs
@@ -33,7 +33,10 @@
       changed_when: true
 
     - name: Note what was installed
-      ansible.builtin.copy: *receipt
+      ansible.builtin.copy:
+        dest: /opt/runner/venv/receipt
+        content: "{{ runner_app_receipt }}"
+        mode: "0644"
 
 - name: Give the bundled playbooks a path that outlives Python's version
   ansible.builtin.file:
