@@ -33,10 +33,12 @@ def run_manager(
     # It keeps nothing that the store does not, so it can go at any moment.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     manager = Manager(backend, settings.fleet, settings.generation, host.id)
+    beaten = 0.0
     while True:
-        began = time.monotonic()
-        with suppress(BackendError):
-            host.heartbeat()
+        if (began := time.monotonic()) - beaten >= 1:
+            beaten = began
+            with suppress(BackendError):
+                host.heartbeat()
         if (pause := manager.step()) is None:
             break
         time.sleep(max(0.0, began + pause - time.monotonic()))

@@ -83,7 +83,7 @@ class Fleet(Protocol):
         """See that the queues and one manager exist. Any number of clients may call it at once."""
 
     def mend(self) -> None:
-        """Replace a dead manager, where the provider will not."""
+        """End frozen nodes and replace a dead manager, where the provider will not."""
 
     def is_alive(self) -> bool:
         """Whether it has a node, or will launch one unasked."""

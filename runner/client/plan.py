@@ -24,7 +24,7 @@ MOST_SAMPLES = 2000
 BYTES_PER_WORD = 5.6
 UNSEEN_TEXT_BYTES = (20_000, 1_000_000)
 # Words a second on one Arm core with i8mm, for one, two and three analyses; docs/benchmarks.md.
-WORDS_PER_SECOND = {"fast": (1000, 800, 700), "exact": (110, 75, 60)}
+WORDS_PER_SECOND = {"fast": (1100, 800, 670), "exact": (110, 75, 60)}
 SLOWER_MACHINE, FASTER_MACHINE = 1.8, 0.7
 PDF_LINE_SECONDS = (0.005, 0.5)
 START_SECONDS = {"local": (1, 10), "aws": (120, 300)}

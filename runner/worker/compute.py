@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from runner.errors import DocumentError
+from runner.errors import DocumentError, RunnerError
 from runner.operations import engine
 from runner.operations.contract import Document, Engine, Failure, Options, Output, Shard
 
@@ -56,7 +56,7 @@ def work(family: str, options: Options, requests: Sequence[Request]) -> list[Rep
         if isinstance(reply, list) and (len(reply) == 1 or sum(one.weight for one in reply) <= 1)
     }
     shards = [shard for cut in runnable.values() for shard in cut]
-    results = iter(doer.run(shards, options) if shards else ())
+    results = iter(run(doer, shards, options))
     for at, cut in runnable.items():
         request, outputs = requests[at], [next(results) for _ in cut]
         if isinstance(request, Whole):
@@ -69,6 +69,13 @@ def work(family: str, options: Options, requests: Sequence[Request]) -> list[Rep
         else:
             replies[at] = outputs[0]
     return replies
+
+
+def run(doer: Engine, shards: list[Shard], options: Options) -> list[Outputs]:
+    try:
+        return doer.run(shards, options) if shards else []
+    except RunnerError as error:  # Such as a damaged model, which no other attempt would mend.
+        return [dict.fromkeys(shard.operations, Failure(str(error))) for shard in shards]
 
 
 def prepared(doer: Engine, request: Request, options: Options) -> Reply:

@@ -271,6 +271,16 @@ def test_teardown_finds_all_by_tag_and_touches_nothing_else(aws_user, new_user, 
     assert "Nothing to remove" in elsewhere.run("teardown", "--purge")
 
 
+def test_a_detached_job_can_be_watched_and_cancelled(aws_user, cloud, web):
+    job = aws_user.job([("ToText", web.gate("/slow.pdf", PDF)[0])])
+    aws_user.run("apply", job, "--detach")
+    follower = aws_user.start("logs", job, "--follow")
+    eventually(lambda: "job opened" in follower.stdout.readline())
+    assert aws_user.run("cancel", job).endswith(": cancelled\n")
+    eventually(lambda: not cloud.running())
+    assert [job["state"] for job in aws_user.status()["jobs"]] == ["cancelled"]
+
+
 def test_max_cost_stops_a_job_and_reports_what_it_has(aws_user, cloud, web):
     lines = [("ToText", web.gate("/slow.pdf", PDF)[0])]
     job = aws_user.job(lines, fleet={"max_cost": 3, "aws": {"hourly_price": 3600}})

@@ -7,13 +7,14 @@ from datetime import UTC, datetime
 import pytest
 from botocore.stub import ANY, Stubber
 
-from runner.backends.aws import bucket, inventory, prices
+from runner.backends.aws import bucket, images, inventory, prices
 from runner.backends.aws.group import Group
 from runner.backends.aws.queue import BATCH_BYTES, SqsQueue, batches
 from runner.backends.aws.session import Aws
 from runner.backends.aws.store import S3Store
-from runner.backends.protocols import Conflict, Message
+from runner.backends.protocols import Conflict, Message, Needs
 from runner.errors import BackendError
+from runner.protocol import AwsSettings
 
 pytestmark = pytest.mark.aws
 OURS = {"Bucket": "runner-store-1-eu-west-1-an", "ExpectedBucketOwner": "1"}
@@ -215,6 +216,18 @@ def test_snapshots_are_deleted_apart_from_their_image_across_pages(aws, store, s
         ("snapshot", "a"),
         ("snapshot", "b"),
     ]
+
+
+def test_an_image_that_is_still_being_made_is_passed_over(aws, stub):
+    arm = {"ProcessorInfo": {"SupportedArchitectures": ["arm64"]}}
+    stub("ec2").add_response("describe_instance_types", {"InstanceTypes": [arm]})
+    found = [
+        {"ImageId": state, "State": state, "CreationDate": date, "Architecture": "arm64"}
+        for state, date in (("available", "2026"), ("pending", "2027"))
+    ]
+    stub("ec2").add_response("describe_images", {"Images": found})
+    needs = Needs("default", 1, "en", None, frozenset(), frozenset(), "")
+    assert images.choose(aws, AwsSettings(("m7g.large",), False, ()), needs) == "available"
 
 
 def test_prices_come_from_the_best_source_that_answers(aws, stub):

@@ -132,11 +132,6 @@ def user_policy(scope: Scope, manages_roles: bool) -> Policy:
             StringEquals=ours,
         ),
         allow(
-            "iam:PassRole",
-            roles[:1] if manages_roles else scope.iam("role/*"),
-            StringLike={"iam:PassedToService": "ec2.amazonaws.com*"},
-        ),
-        allow(
             "iam:CreateServiceLinkedRole",
             StringEquals={
                 "iam:AWSServiceName": ["autoscaling.amazonaws.com", "spot.amazonaws.com"]
@@ -153,4 +148,8 @@ def user_policy(scope: Scope, manages_roles: bool) -> Policy:
         # A name that does not exist yet has no path, so it is matched by its prefix.
         unborn = scope.iam("role/runner-*", "instance-profile/runner-*")
         statements += [allow(actions, [*roles, *unborn]), allow("iam:ListRoles")]
+        statements.append(allow("iam:PassRole", roles[:1]))
+    else:  # The role inside a profile that we are given cannot be known without an IAM call.
+        to_ec2 = {"iam:PassedToService": "ec2.amazonaws.com*"}
+        statements.append(allow("iam:PassRole", scope.iam("role/*"), StringLike=to_ec2))
     return policy(*statements)

@@ -75,8 +75,7 @@ class LocalHost:
     @disk_errors()
     def heartbeat(self) -> None:
         self._process.beat()
-        if self._process.role == "worker":
-            self._fleet.mend()
+        self._fleet.mend()
 
     @disk_errors()
     def share(self) -> tuple[int, int]:

@@ -13,6 +13,7 @@ from runner.backends.local.queue import SqliteQueue
 from runner.backends.protocols import Node
 from runner.protocol import FleetSettings, NodeSettings, Role
 
+ROLES: tuple[Role, ...] = ("manager", "worker")
 DEATHS_WORTH_TELLING = 5
 
 
@@ -35,9 +36,15 @@ class ProcessFleet:
 
     @disk_errors()
     def mend(self) -> None:
-        with self._lock:
-            if self.tasks.path.exists():
-                self._keep("manager", 1)
+        """Mostly without the lock, since a frozen process may be holding that, or a queue."""
+        for role in ROLES:
+            for process in processes.living(self.folder, role):
+                if process.is_frozen():
+                    process.kill()
+        if not processes.living(self.folder, "manager"):
+            with self._lock:
+                if self.tasks.path.exists():
+                    self._keep("manager", 1)
 
     @disk_errors()
     def scale(self, workers: int, settings: FleetSettings) -> None:
@@ -51,8 +58,6 @@ class ProcessFleet:
                 process.path.unlink()
                 if process.pid not in self._leaving:
                     self._deaths.append(time.monotonic())
-            elif process.is_frozen():
-                process.kill()
             elif process.pid not in self._leaving:
                 healthy.append(process)
         for process in healthy[count:]:
@@ -66,10 +71,9 @@ class ProcessFleet:
 
     @disk_errors()
     def nodes(self) -> list[Node]:
-        roles: tuple[Role, ...] = ("manager", "worker")
         return [
             Node(role, str(process.pid))
-            for role in roles
+            for role in ROLES
             for process in processes.living(self.folder, role)
         ]
 

@@ -51,7 +51,9 @@ class Process(NamedTuple):
             os.utime(self.path, (0, time.monotonic()))
 
     def is_frozen(self) -> bool:
-        return time.monotonic() - self.path.stat().st_mtime > FROZEN_SECONDS
+        with suppress(FileNotFoundError):
+            return time.monotonic() - self.path.stat().st_mtime > FROZEN_SECONDS
+        return False
 
     def ask_to_stop(self) -> None:
         with suppress(ProcessLookupError):
