@@ -117,3 +117,8 @@ def test_too_long_a_text_is_refused(monkeypatch, data):
 )
 def test_any_writing_survives(text, encoding):
     assert text_of(Document(f"A {text}".encode(encoding))) == f"A {text}"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_servers_default_charset_is_not_believed(encoding):
+    assert text_of(Document("“café”".encode(encoding), "iso-8859-1")) == "“café”"

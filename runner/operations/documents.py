@@ -8,6 +8,9 @@ from runner.operations import formats
 from runner.operations.contract import Document
 
 _PROMISES = {"pdf": "a PDF", "txt": "a text file"}
+_USUAL = ("utf-8", "cp1252", "latin-1")
+_DEFAULTS = ("iso-8859-1", "us-ascii")
+"""Servers declare these for any file at all, so they say nothing."""
 
 
 def text_of(document: Document) -> str:
@@ -50,6 +53,6 @@ def _decode(data: bytes, charset: str | None) -> str:
 
     if data == codecs.BOM_UTF16_LE:  # Notepad's empty file is too short for UnicodeDammit.
         return ""
-    encodings = [charset or "utf-8", "utf-8", "cp1252", "latin-1"]
+    encodings = [charset if charset and charset not in _DEFAULTS else "utf-8", *_USUAL]
     text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
