@@ -23,7 +23,7 @@ class Columns(NamedTuple):
 
 
 def split(row: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([row.rstrip("\n")], delimiter=delimiter, skipinitialspace=True))
+    cells = next(csv.reader([row], delimiter=delimiter, skipinitialspace=True))
     return [cell.strip() for cell in cells]
 
 

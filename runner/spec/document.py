@@ -11,6 +11,7 @@ import yaml
 
 from runner import limits
 from runner.spec.problems import InvalidInput, Place, Problem, quoted
+from runner.urls import without_password
 
 type Schema = dict[str, Any]
 type Keys = tuple[str | int, ...]
@@ -31,7 +32,7 @@ class Document:
 
     def override(self, assignment: str) -> None:
         dotted, equals, text = assignment.partition("=")
-        place = Place(f"--set {dotted}", 0, 0)
+        place = Place(f"--set {without_password(dotted)}", 0, 0)
         if not equals or not dotted:
             raise InvalidInput.at(place, "write it as key=value, such as fleet.provider=aws")
         values, schema, rest = self.values, self.schema, dotted.strip()

@@ -1,6 +1,5 @@
 """The syntax of an input list, as people type it and spreadsheets save it."""
 
-import io
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -19,6 +18,7 @@ from runner.urls import is_url
 BY_FOLDED_NAME = {name.casefold(): name for name in OPERATIONS}
 FIELDS = re.compile(r"""["'“]?([^\s,;|"'”]*)["'”]?[^\S\t]*([\t,;|]?)\s*(.*)""")
 QUOTED = re.compile(r'"((?:[^"]|"")*)"|“(.*)”|<(.*)>|\'(.*)\'')
+ROW = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060\x1a]")
 TRAILING_COMMENT = re.compile(r"\s#(\s.*)?$")
 LIKE_A_SOURCE = re.compile(r"://|www\.|\w\.(pdf|txt|html?)\b", re.IGNORECASE)
@@ -72,7 +72,8 @@ def parse_list(text: str, file: str, folders: Sequence[Path]) -> list[Line]:
 def meaningful(text: str, file: str) -> Iterator[tuple[int, str, str]]:
     if max(text.count("\n"), text.count("\r")) > limits.LIST_LINES:
         raise InvalidInput.at(Place(file), f"a list is limited to {limits.LIST_LINES:,} lines")
-    for number, raw in enumerate(io.StringIO(INVISIBLE.sub("", text), newline=None), 1):
+    for number, row in enumerate(ROW.finditer(text), 1):
+        raw = INVISIBLE.sub("", row[1])
         if len(raw) > limits.LINE_CHARACTERS:
             limit = f"a line is limited to {limits.LINE_CHARACTERS:,} characters"
             raise InvalidInput.at(Place(file, number), limit)

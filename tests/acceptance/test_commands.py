@@ -34,6 +34,36 @@ def test_validate_speaks_to_people_github_and_programs(user):
     assert "cannot read" in user.run("validate", "nothing.yaml", status=2)
 
 
+def test_input_past_a_limit_is_refused_under_a_memory_cap(user):
+    with (user.folder / "huge.txt").open("wb") as huge:
+        huge.truncate(10**10)
+    user.file("many.txt", "POS http://a.org/\n" * 2_000_001)
+    bomb = "".join(f"k{at + 1}: &k{at + 1} [{f'*k{at},' * 99}]\n" for at in range(200))
+    specs = [user.file("bomb.yaml", "k0: &k0 x\n" + bomb)]
+    specs += [
+        user.file(f"{it}.yaml", f"{{input: {it}.txt, output: r.html}}") for it in ("huge", "many")
+    ]
+    done = subprocess.run(
+        [
+            "sh",
+            "-c",
+            'ulimit -v 400000; exec "$@"',
+            "sh",
+            sys.executable,
+            "-m",
+            "runner",
+            "validate",
+            *specs,
+        ],
+        cwd=user.folder,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 2
+    assert ["limit" in line for line in done.stderr.splitlines()] == [True] * 3
+
+
 def test_light_commands_load_no_heavy_library(user):
     job = user.job([("POS", user.file("a.txt", STORY))])
     user.run("apply", job)

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from runner.backends.aws.queue import SqsQueue
 from runner.backends.local.queue import SqliteQueue
+from runner.backends.local.store import FolderStore
 from runner.backends.protocols import Conflict, Needs
 from runner.client.places import backend_for, wanted_settings
 from runner.errors import BackendError
@@ -107,6 +108,12 @@ def test_a_value_can_be_had_as_a_file(store):
     assert store.file("models/m").read_bytes() == b"weights"
     with pytest.raises(BackendError):
         store.file("models/none")
+
+
+@pytest.mark.parametrize("key", ["scratch/inputs/../../../secret", "/secret"])
+def test_no_key_names_a_path_outside_the_local_store(tmp_path, key):
+    with pytest.raises(ValueError, match="not a store key"):
+        FolderStore(tmp_path / "store").get(key)
 
 
 def test_any_bytes_in_any_number_pass_through_a_queue(queue):

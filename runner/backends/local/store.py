@@ -18,16 +18,22 @@ class FolderStore:
     def __init__(self, root: Path) -> None:
         self.root = root
 
+    def _path(self, key: str) -> Path:
+        """Keys are made from what messages say, so none may lead out of the folder."""
+        if key.startswith("/") or ".." in key:
+            raise ValueError(f"not a store key: {key!r}")
+        return self.root / key
+
     @disk_errors()
     def get(self, key: str) -> bytes | None:
         try:
-            return (self.root / key).read_bytes()
+            return self._path(key).read_bytes()
         except FileNotFoundError:
             return None
 
     @disk_errors()
     def put(self, key: str, data: bytes) -> None:
-        with replacing(self.root / key) as scratch, scratch.open("wb") as file:
+        with replacing(self._path(key)) as scratch, scratch.open("wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())  # Or a power cut could leave an empty result cached for good.
@@ -35,7 +41,7 @@ class FolderStore:
     @disk_errors()
     def stat(self, key: str) -> Entry | None:
         try:
-            stat = (self.root / key).stat()
+            stat = self._path(key).stat()
         except FileNotFoundError:
             return None
         return Entry(key, stat.st_size, stat.st_mtime)
@@ -60,7 +66,7 @@ class FolderStore:
     @disk_errors()
     def delete(self, keys: Iterable[str]) -> None:
         for key in keys:
-            (self.root / key).unlink(missing_ok=True)
+            self._path(key).unlink(missing_ok=True)
 
     def get_versioned(self, key: str) -> tuple[bytes, str] | None:
         data = self.get(key)
@@ -68,7 +74,7 @@ class FolderStore:
 
     @disk_errors()
     def swap(self, key: str, data: bytes, version: str | None) -> str:
-        with FileLock((self.root / key).with_name(".lock"), timeout=10):
+        with FileLock(self._path(key).with_name(".lock"), timeout=10):
             current = self.get_versioned(key)
             if (current[1] if current else None) != version:
                 raise Conflict(f"{key} was changed by someone else")
@@ -78,7 +84,7 @@ class FolderStore:
     def file(self, key: str) -> Path:
         if not self.stat(key):
             raise BackendError(f"{key} is missing from the store")
-        return self.root / key
+        return self._path(key)
 
 
 def version_of(data: bytes) -> str:
