@@ -60,11 +60,12 @@ def read_text(path: Path, limit: int, named_at: Place) -> str:
     from bs4 import UnicodeDammit
 
     try:
+        size = path.stat().st_size  # Nothing, for a pipe.
         with path.open("rb") as file:
-            data = b"" if path.stat().st_size > limit else file.read(limit + 1)
+            data = b"" if size > limit else file.read((size or limit) + 1)
     except OSError as error:
         raise InvalidInput.at(named_at, f"cannot read {shown(path)}: {error.strerror}") from error
-    if max(len(data), path.stat().st_size) > limit:
+    if max(len(data), size) > limit:
         raise InvalidInput.at(Place(shown(path)), f"the file is over the limit of {limit:,} bytes")
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
