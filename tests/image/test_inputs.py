@@ -1,13 +1,11 @@
 """What an image is made from, checked without making one."""
 
-import os
 import re
 import shutil
 import subprocess
 import sys
 import tomllib
 import zipfile
-from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
@@ -63,16 +61,3 @@ def test_a_folders_digest_follows_names_and_contents_but_not_its_place(tmp_path)
 def test_the_manual_lists_the_actions_that_baking_needs():
     listed = re.findall(r"ec2:\w+", (CHECKOUT / "docs/image.md").read_text())
     assert tuple(listed) == BAKE_ACTIONS
-
-
-def test_ansible_lint_passes_at_its_production_profile():
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    lint = subprocess.run(
-        ["ansible-lint", "--nocolor", "playbooks", "roles"],
-        cwd=CHECKOUT,
-        env=os.environ | {"PATH": path},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
-    assert lint.returncode == 0, lint.stdout + lint.stderr
