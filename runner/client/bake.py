@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from types import FrameType
 
-from runner.backends.aws import regions
+from runner.backends.aws import placement, regions
 from runner.backends.aws.session import Aws
 from runner.errors import RunnerError, UsageError
 from runner.paths import bundled
@@ -53,6 +53,7 @@ def bake(spec: Spec, *, refresh: bool, extra_variables: Sequence[str]) -> None:
     _require_tools()
     aws = Aws(spec.fleet.aws.region)
     aws.call("sts.get_caller_identity")  # Bad credentials get one sentence, not Ansible's report.
+    placement.require_room(aws, spec.fleet.aws, 1)
     regions.remember(aws.region)  # So that a bare `runner teardown` looks here.
     name = f"runner-{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(4).hex()}"
     variables = [json.dumps(_variables(spec) | {"runner_bake_name": name}), *extra_variables]

@@ -213,8 +213,10 @@ def test_a_learner_lab_never_passes_nine_instances_and_never_calls_iam(aws_user,
     assert cloud.most_at_once == 8
     strangers(cloud, 4)
     assert "fleet.aws.max_instances (9)" in aws_user.run("apply", *lab, status=2)
+    strangers(cloud, 1)
+    assert "fleet.aws.max_instances (9)" in aws_user.run("bake", *lab, status=2)
     aws_user.run("teardown", *lab, "--yes")
-    assert len(cloud.running()) == 8
+    assert len(cloud.running()) == 9
     assert not any(call.action.startswith("iam:") for call in cloud.server.calls)
     assert not any(
         "Spot" in str(call.parameters.keys())

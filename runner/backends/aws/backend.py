@@ -13,7 +13,7 @@ from runner.backends.aws.session import Aws
 from runner.backends.aws.store import S3Store
 from runner.backends.protocols import Backend, Host, Needs, Resource
 from runner.errors import UsageError
-from runner.protocol import AwsSettings, FleetSettings, NodeSettings
+from runner.protocol import FleetSettings, NodeSettings
 
 
 class AwsBackend:
@@ -43,16 +43,8 @@ class AwsBackend:
         settings = self.quote(wanted, needs)
         assert settings.aws
         image = images.choose(self.aws, settings.aws, needs)
-        self.check_room(settings.aws)
+        placement.require_room(self.aws, settings.aws, placement.SMALLEST_FLEET)
         return replace(settings, aws=replace(settings.aws, ami=image))
-
-    def check_room(self, chosen: AwsSettings) -> None:
-        most = chosen.max_instances
-        if most and (others := placement.instances_outside(self.aws, None)) + 2 > most:
-            raise UsageError(
-                f"the account runs {others} instances in {self.aws.region}; a manager and a worker"
-                f" would pass fleet.aws.max_instances ({most}). Stop some first."
-            )
 
     def check(self, running: FleetSettings, needs: Needs) -> None:
         assert running.aws and running.aws.ami

@@ -45,7 +45,7 @@ class Checkup:
     def quotas(self) -> str:
         aws, chosen = self._backend.aws, self._placed
         assert chosen.manager_type
-        self._backend.check_room(chosen)
+        placement.require_room(aws, chosen, placement.SMALLEST_FLEET)
         needed = {"On-Demand": placement.vcpus(aws, chosen.manager_type), "Spot": 0}
         workers = self._wanted.max_workers * placement.vcpus(aws, chosen.instance_types[0])
         needed["Spot" if chosen.spot else "On-Demand"] += workers

@@ -18,6 +18,7 @@ SPOT_FAMILIES = {
 }
 SMALL_MANAGERS = {"arm64": "t4g.small", "x86_64": "t3.small"}
 SMALL_MANAGER_LINES = 200_000
+SMALLEST_FLEET = 2
 COUNTED_STATES = ("pending", "running", "shutting-down", "stopping")
 
 
@@ -92,6 +93,15 @@ def subnets(aws: Aws, settings: AwsSettings) -> list[Reply]:
 def instances(aws: Aws, wanted: dict[str, str], states: tuple[str, ...]) -> Iterator[Reply]:
     filters = [*tags.filters(wanted), {"Name": "instance-state-name", "Values": list(states)}]
     return aws.each("ec2.describe_instances", "Reservations[].Instances[]", Filters=filters)
+
+
+def require_room(aws: Aws, settings: AwsSettings, more: int) -> None:
+    most = settings.max_instances
+    if most and (running := instances_outside(aws, None)) + more > most:
+        raise UsageError(
+            f"the account runs {running} instances in {aws.region}, and {more} more would pass"
+            f" fleet.aws.max_instances ({most}). Stop some first."
+        )
 
 
 def instances_outside(aws: Aws, group: str | None) -> int:

@@ -18,7 +18,8 @@ type Pixels = NDArray[np.uint8]
 _BAND_ROWS = 32  # A band stays in the processor's cache through all the steps.
 _GREY, _RGB = 0, 2
 _FILTER_UP = 2
-_COMPRESSION = 2
+_QUICK, _THOROUGH = 2, 6
+_WORTHWHILE_SAVING = 0.12
 _THUMBNAIL_SIDE = 176
 
 
@@ -26,7 +27,7 @@ def png(pixels: Pixels, dpi: float) -> bytes:
     height, width, _ = pixels.shape
     rows = pixels.reshape(height, 3 * width)
     grey = _is_grey(rows)
-    compressor = zlib_ng.compressobj(_COMPRESSION)
+    compressor = zlib_ng.compressobj(_QUICK if grey else _level_for(rows))
     stream = [compressor.compress(band.data) for band in _filtered(rows, 3 if grey else 1)]
     per_metre = max(1, round(dpi / 0.0254))
     chunks = {
@@ -51,6 +52,14 @@ def thumbnail(pixels: Pixels) -> bytes:
     buffer = io.BytesIO()
     sampled.reduce((2 * step, 2)).save(buffer, "JPEG", quality=50)
     return buffer.getvalue()
+
+
+def _level_for(rows: Pixels) -> int:
+    """Thorough compression takes twice as long, which only drawings repay; so try it on a band."""
+    top = int(rows[::_BAND_ROWS, ::24].sum(axis=1).argmin()) * _BAND_ROWS
+    sample = next(_filtered(rows[top : top + _BAND_ROWS // 2], 1)).data
+    quick, thorough = (len(zlib_ng.compress(sample, level)) for level in (_QUICK, _THOROUGH))
+    return _THOROUGH if thorough < (1 - _WORTHWHILE_SAVING) * quick else _QUICK
 
 
 def _is_grey(rows: Pixels) -> bool:
