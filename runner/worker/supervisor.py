@@ -27,6 +27,7 @@ class Supervisor:
         shop = Workshop(self._records, self._pool.run)
         self._worker = Worker(host.id, fleet, shop, ThreadPoolExecutor(MOST_TASKS).submit)
         self._is_stopping = False
+        self._fault = ""
         self._lease_until, self._manager_seen = 0.0, time.monotonic()
 
     def stop(self) -> None:
@@ -52,14 +53,15 @@ class Supervisor:
             except BackendError as error:
                 self._pause(error)
             time.sleep(self._pace)  # Lets news gather into one report.
-        was_asked, self._is_stopping = self._is_stopping, True
+        if not self._is_stopping:
+            self._fault, self._is_stopping = "the receiving thread died", True
         self._worker.may_have_room.set()
         receiver.join(10)
         with suppress(BackendError):  # The leases then run out by themselves.
             self._worker.hand_back()
         self._pool.close()
-        if not was_asked:
-            raise RuntimeError("the receiving thread died")
+        if self._fault:
+            raise RuntimeError(self._fault)
 
     def _receive(self) -> None:
         while not self._is_stopping:
@@ -94,5 +96,6 @@ class Supervisor:
         elif state.lease_until != self._lease_until:
             self._lease_until, self._manager_seen = state.lease_until, now
         elif now - self._manager_seen > ORPHANED_AFTER:
-            log.warning("no manager answers")
+            # As a failure, so that systemd starts it again: a new manager may yet come.
+            self._fault = "no manager answers"
             self.stop()

@@ -80,6 +80,13 @@ class Machine:
     def console(self):
         return (self.folder / "console").read_text(errors="replace")
 
+    def processes(self, program):
+        found = []
+        for process in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.Error):
+                found += [process] * (process.cmdline()[:1] == [program])
+        return found
+
     def run(self, script):
         """The output of a shell script run as root inside, or "" until there is an inside."""
         with suppress(psutil.NoSuchProcess):

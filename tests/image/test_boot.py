@@ -82,8 +82,10 @@ def test_a_node_that_keeps_failing_reports_why_and_powers_off(baked, cloud, tmp_
     [report] = eventually(lambda: cloud.stored("boot"))
     assert report.value.decode().splitlines()[-5:] == ["out of order"] * 5
 
-    # Cut its wait short.
-    eventually(lambda: machine.run("systemctl kill runner-give-up") or not machine.running)
+    # Its wait is cut short from outside: a shutdown would stop an nsenter, and then wait for it.
+    [wait] = eventually(lambda: machine.processes("/bin/sleep"))
+    wait.terminate()
+    eventually(lambda: not machine.running)
 
 
 def test_a_failed_bootstrap_is_reported(baked, cloud, tmp_path):
