@@ -10,11 +10,11 @@ import click
 import runner
 from runner.cli.options import set_option, spec_argument
 from runner.cli.progress import progress_for_terminal
-from runner.cli.words import count, dollars, duration
 from runner.client.session import how_to_return
 from runner.report.model import Row, Summary
 from runner.spec import Spec, default_spec, load_spec
 from runner.spec.problems import shown
+from runner.words import count, dollars, duration
 
 SOME_LINES_FAILED = 3
 CAUSES_SHOWN = 5

@@ -6,11 +6,11 @@ import click
 
 from runner.cli.options import set_option, spec_argument
 from runner.cli.progress import PlainProgress
-from runner.cli.words import count, dollars, duration
 from runner.client.draft import Draft
 from runner.client.places import backend_for
 from runner.client.plan import UNSEEN_TEXT_BYTES, JobPlan, make_plan
 from runner.spec import Spec, load_lines, load_spec
+from runner.words import count, dollars, duration
 
 
 @click.command()

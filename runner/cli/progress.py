@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, override
 
 import click
 
-from runner.cli.words import count, dollars, duration
 from runner.client.observer import Observer
 from runner.protocol import Status
 from runner.report.model import Summary
+from runner.words import count, dollars, duration
 
 if TYPE_CHECKING:
     from rich.progress import TaskID

@@ -10,8 +10,8 @@ import click
 
 from runner.cli.options import optional_spec_argument, set_option
 from runner.cli.scope import Scope
-from runner.cli.words import count, dollars
 from runner.client.overview import JobView, NamedFleet, store_size
+from runner.words import count, dollars
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 LOG_ENTRY = re.compile(r"^(?=\d{4}-\d\d-\d\dT)", re.MULTILINE)

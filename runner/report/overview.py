@@ -57,19 +57,6 @@ def timeline(summary: Summary) -> Timeline | None:
     return Timeline(peak, f"M0 100{''.join(steps)}H100")
 
 
-def duration(seconds: float) -> str:
-    if seconds < 9.95:
-        return f"{seconds:.1f} s"
-    minutes, rest = divmod(round(seconds), 60)
-    if minutes >= 60:
-        return f"{minutes // 60} h {minutes % 60} min"
-    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
-
-
-def dollars(cost: float) -> str:
-    return "< $0.01" if 0 < cost < 0.01 else f"${cost:,.2f}"
-
-
 def moment(timestamp: float) -> str:
     local = datetime.fromtimestamp(timestamp, UTC).astimezone()
     return f"{local.day} {local:%b %Y, %H:%M %Z}"

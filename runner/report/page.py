@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from runner import words
 from runner.report import overview
 from runner.report.model import Row, Summary
 from runner.report.previews import Previews
@@ -37,8 +38,8 @@ def render(
     )
     environment.filters |= {
         "number": "{:,}".format,
-        "duration": overview.duration,
-        "dollars": overview.dollars,
+        "duration": words.duration,
+        "dollars": words.dollars,
         "moment": overview.moment,
         "source_href": source_href,
         "output_href": lambda output: quote(output, errors="surrogateescape"),

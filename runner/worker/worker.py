@@ -107,8 +107,8 @@ class Worker:
                 held.outcome = lost("every worker that took it died")
             else:
                 held.outcome = self._shop.perform(task, downloaded)
-        except BackendError as error:
-            # It costs no attempt: the store is at fault. The pause doubles each time.
+        except (BackendError, OSError) as error:
+            # It costs no attempt: the store or disk is at fault. The pause doubles each time.
             log.warning("task paused job=%s source=%d cause=%s", task.job, task.index, error)
             held.trouble = str(error)
             held.resume_at = self._clock() + min(max(self._clock() - held.since, 1), 15)

@@ -131,4 +131,4 @@ def test_progress_moves_within_one_book():
     told = meter.describe(
         Status(3, "running", partly_done=0.75, words=9000, workers=2, cost=0.02, updated=110.0)
     )
-    assert told == "0/3 lines (25%), 600 words/s, 2 workers, 45.0 s left, $0.02 so far"
+    assert told == "0/3 lines (25%), 600 words/s, 2 workers, 45 s left, $0.02 so far"

@@ -5,7 +5,8 @@ from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runner.report import diagrams, overview, previews
+from runner import words
+from runner.report import diagrams, previews
 from runner.report.page import LIVE_ROWS, source_href
 from tests.report.jobs import CONLLU, TREE, failed, succeeded, write, write_sample
 
@@ -129,7 +130,7 @@ def test_a_failed_write_leaves_the_old_report(tmp_path):
     ("seconds", "text"), [(0.26, "0.3 s"), (42, "42 s"), (59.7, "1 min 0 s"), (7_500, "2 h 5 min")]
 )
 def test_durations(seconds, text):
-    assert overview.duration(seconds) == text
+    assert words.duration(seconds) == text
 
 
 def test_a_sentence_that_was_cut_off_is_not_drawn():

@@ -10,10 +10,6 @@ from runner.version import VERSION
 NO_IMAGE = ("InvalidAMIID.NotFound", "InvalidAMIID.Unavailable", "InvalidAMIID.Malformed")
 
 
-def architecture(settings: AwsSettings) -> str:
-    return placement.architecture(Aws(settings.region), settings)
-
-
 def misfit(image: Reply, needs: Needs, wanted_architecture: str | None = None) -> str:
     """Why the image cannot serve the job, or nothing."""
     has = tags.on(image)
