@@ -151,3 +151,29 @@ def test_no_layout_loses_or_doubles_a_word(places):
     ]
     words = [word for each in paragraphs_of(page) for word in each.text.split()]
     assert sorted(words) == sorted(word for line in page for word in line.text.split())
+
+
+def in_unmapped_font(code_of):
+    """A page in a font that does not say which characters its codes stand for."""
+    font = (
+        "/Resources<</Font<</Bare<</Type/Font/Subtype/Type0/BaseFont/Bare/Encoding/Identity-H"
+        "/DescendantFonts[<</Type/Font/Subtype/CIDFontType2/BaseFont/Bare/DW 500"
+        "/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>>>]>>>>>>"
+    )
+    rows = ["".join(f"{code_of(it):04x}" for it in line) for line in textwrap.wrap(SPRING, 60)]
+    drawn = "".join(f"<{row}> Tj 0 -16 Td " for row in rows)
+    return build_pdf([f"BT /Bare 12 Tf 72 700 Td {drawn}ET"], page=font)
+
+
+@pytest.mark.parametrize(
+    "code_of",
+    [lambda letter: ord(letter) - 29, lambda letter: list(dict.fromkeys(SPRING)).index(letter) + 1],
+    ids=["TrueType's order", "order of first use"],
+)
+@pytest.mark.parametrize("operation", ["ToText", "ToHTML"])
+def test_glyph_numbers_are_not_passed_off_as_text(code_of, operation):
+    assert "bad font needs OCR" in convert(in_unmapped_font(code_of), operation)
+
+
+def test_an_unmapped_font_whose_codes_are_ascii_is_read():
+    assert text_in(in_unmapped_font(ord)).split() == SPRING.split()

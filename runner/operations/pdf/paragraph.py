@@ -68,5 +68,5 @@ def note_on_missing_text(pages: Sequence[object]) -> str:
     """How many of the pages' texts are empty. If all are, there is no result to give."""
     missing = sum(not page for page in pages)
     if missing == len(pages):
-        raise DocumentError("no text layer: a scan or drawing needs OCR first")
+        raise DocumentError("no text layer: a scan, drawing or bad font needs OCR first")
     return f"no text on {missing:,} of them" if missing else ""

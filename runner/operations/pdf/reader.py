@@ -11,6 +11,7 @@ from runner.errors import DocumentError
 from runner.operations import formats
 from runner.operations.pdf.forms import filled_in
 from runner.operations.pdf.layout import paragraphs_of
+from runner.operations.pdf.legibility import is_garbled
 from runner.operations.pdf.lines import lines_of
 from runner.operations.pdf.paragraph import Paragraph
 
@@ -36,7 +37,8 @@ class Page:
 
     def paragraphs(self) -> list[Paragraph]:
         with closing(self._page.get_textpage()) as text:
-            return paragraphs_of([*lines_of(text), *filled_in(self._page)])
+            printed = [] if is_garbled(text) else lines_of(text)
+            return paragraphs_of([*printed, *filled_in(self._page)])
 
     def pixels(self, width: int, height: int) -> NDArray[np.uint8]:
         """The page as a viewer shows it, annotations and form values included: rows of RGB."""
