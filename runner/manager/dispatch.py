@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from runner.manager.ledger import Ledger, TaskKey
 from runner.manager.pacing import Hosts, Lanes
-from runner.protocol import FETCH, Outcome, Result, Source, Task
+from runner.protocol import FETCH, JOIN, Outcome, Result, Source, Task
 from runner.urls import host_of
 
 OVERDUE = 45.0
@@ -48,6 +48,9 @@ class Dispatch:
     def _make_ready(self, index: int, part: int) -> None:
         if part == FETCH:
             self._lanes.push(lane_of(self.ledger.unfinished[index]), index)
+        elif part == JOIN:
+            # Or a job that is stopped would have no row for documents whose shards are all done.
+            self._parts.appendleft((index, part))
         else:
             self._parts.append((index, part))
 

@@ -104,6 +104,15 @@ def test_a_task_is_overdue_only_if_the_queue_has_moved_on_and_nobody_holds_it():
     assert [task.index for task in sent(job, OVERDUE + 1)] == [0]
 
 
+def test_a_finished_book_is_joined_before_the_next_is_begun():
+    job = dispatch(["", ""])
+    for task in sent(job, 0):
+        job.accept(Outcome("j", task.index, FETCH, 0, plan="p", shards=2), 0)
+    for _ in range(2):
+        job.accept(Outcome("j", 0, job.next_task(0, True, True).part, 0), 0)
+    assert [(task.index, task.part) for task in sent(job, 0)] == [(0, JOIN), (1, 0), (1, 1)]
+
+
 def test_the_window_is_shallow_and_a_small_job_never_waits_behind_a_big_one():
     window, big, small = Window(lead=1), dispatch([""] * 10_000, "big"), dispatch([""], "small")
     first = window.fill([big], slots=2, now=0)
