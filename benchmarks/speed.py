@@ -111,7 +111,8 @@ class Bench:
         files = [self.work / f"text{number}.txt" for number in range(len(self.words) // 200)]
         for number, file in enumerate(files):
             file.write_text("".join(self.words[200 * number : 200 * (number + 1)]))
-        self.against_stock(f"POS, {len(files)} texts of 200 words", files, ["POS"], "6x")
+        for name, operations in (("Three analyses", ANALYSES), ("POS", ["POS"])):
+            self.against_stock(f"{name}, {len(files)} texts of 200 words", files, operations, "6x")
 
     def cores(self) -> None:
         first, second, *more = sorted(os.sched_getaffinity(0))
