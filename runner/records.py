@@ -36,6 +36,14 @@ class Records:
     def status(self, job: str) -> tuple[Status | None, str | None]:
         return self._versioned(self.keys.status + job, Status)
 
+    def unfinished_job(self, job: str) -> Job | None:
+        """None if it is gone, over or asked to cancel."""
+        # In this order, since the request to cancel is removed only once the job is over.
+        if self.store.stat(self.keys.open + job + self.keys.CANCEL):
+            return None
+        status, _ = self.status(job)
+        return None if status and status.is_over else self.job(job)
+
     def swap_status(self, job: str, status: Status, version: str | None) -> str:
         return self.store.swap(self.keys.status + job, encode(status), version)
 

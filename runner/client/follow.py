@@ -48,16 +48,14 @@ class Follower:
         return status
 
     def _check_on_fleet(self, status: Status | None) -> None:
-        keys, store = self._records.keys, self._records.store
-        if not store.stat(keys.job + self._job):
+        if not self._records.store.stat(self._records.keys.job + self._job):
             raise RunnerError("the job was removed from the store while it ran")
-        if not store.stat(keys.open + self._job + keys.CANCEL):
-            try:
-                if not self._keeper.ensure():
-                    self._next_check = 0.0
-            except UsageError as error:
-                end_job(self._records, self._job, "failed", str(error))
-                return
+        try:
+            if not self._keeper.ensure(self._job):
+                self._next_check = 0.0
+        except UsageError as error:
+            end_job(self._records, self._job, "failed", str(error))
+            return
         trouble = self._keeper.trouble() if not status or self._silence > 20 else ""
         if not trouble:
             self._troubled_for = 0.0

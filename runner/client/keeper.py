@@ -70,14 +70,18 @@ class Keeper:
                 " Choose another fleet.name, or tear it down."
             ) from error
 
-    def ensure(self) -> bool:
+    def ensure(self, job_id: str) -> bool:
         """Call it after writing the job. False means: draining or contested, so call again."""
         state, version = self._records.state()
-        if not state or not self._is_up(state):
+        is_up = state and self._is_up(state)
+        # Asked after the state: the fleet may be gone because it has just finished this job.
+        if not (job := self._records.unfinished_job(job_id)):
+            return True
+        if not state or not is_up:
             now, old = self._clock(), state
             # From the clock, so that names stay new even after the state is purged.
             generation = max(int(now), old.generation + 1 if old else 0)
-            state = FleetState(generation, self._own_settings, now)
+            state = FleetState(generation, self._own_settings, now, terminate=job.terminate)
             try:
                 self._records.swap_state(state, version)
             except Conflict:

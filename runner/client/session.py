@@ -52,7 +52,7 @@ class Session:
         submit.open_job(records, self.job)
         self._observer.submitted(self.job)
         try:
-            while not self._keeper.ensure():
+            while not self._keeper.ensure(self.job):
                 time.sleep(5 * self._backend.pace)
         except RunnerError as error:
             with suppress(BackendError):  # A fleet that is half made ends itself.

@@ -9,7 +9,8 @@ from werkzeug import Response
 from runner.backends.aws import fleet as aws_fleet
 from runner.backends.aws.backend import connect
 from runner.client import follow
-from runner.client.api import JobStopped, apply
+from runner.client.api import JobStopped, apply, submit
+from runner.client.submit import end_job
 from runner.records import Records
 from tests.support.aws_server import error_reply
 from tests.support.user import PDF, ROOT, STORY, distinct_pdf, eventually
@@ -68,6 +69,42 @@ def test_a_job_submitted_during_shutdown_finishes(aws_user, cloud):
     aws_user.finish(first)
     aws_user.finish(second)
     assert late.rows[0]["status"] == "ok"
+    eventually(lambda: not cloud.running() and not cloud.queues())
+
+
+def test_a_client_that_loses_the_race_starts_no_fleet_for_a_finished_job(aws_user, cloud):
+    held, go_on = threading.Event(), threading.Event()
+
+    def hold_the_first_start(call):
+        is_start = call[:2] == ("user", "s3:PutObject") and "/fleets/" in call.resource
+        if is_start and not held.is_set():
+            held.set()
+            go_on.wait(60)
+
+    cloud.server.faults.append(hold_the_first_start)
+    loser = aws_user.start("apply", slow := one_pdf(aws_user, "slow"))
+    assert held.wait(60)
+    aws_user.run("apply", one_pdf(aws_user, "quick"))
+    eventually(lambda: not cloud.running())
+    go_on.set()
+    assert "no instance or queue is left" in aws_user.finish(loser)
+    assert slow.rows[0]["status"] == "ok"
+    assert cloud.count("manager") == 1
+
+
+def test_a_fleet_whose_terminate_job_ended_before_it_booted_stops_at_once(aws_user, cloud):
+    booting, go_on = threading.Event(), threading.Event()
+
+    def hold_the_manager(call):
+        if call.who == "manager":
+            booting.set()
+            go_on.wait(60)
+
+    cloud.server.faults.append(hold_the_manager)
+    job = submit(one_pdf(aws_user).spec)
+    assert booting.wait(60)
+    end_job(Records(connect(None, False).store, "default"), job, "cancelled", "")
+    go_on.set()
     eventually(lambda: not cloud.running() and not cloud.queues())
 
 

@@ -19,8 +19,8 @@ from runner.worker import compute
 from runner.worker.process import Crash
 from runner.worker.tasks import Workshop
 from runner.worker.worker import Worker
+from tests.simulation.world import FLEET
 
-FLEET = "sim"
 OPERATIONS = ("ToText", "ToHTML", "ToImage")
 KINDS = ("fine",) * 5 + ("dead", "flaky", "poison", "partly")
 SETTINGS = FleetSettings("1", max_workers=3, idle_timeout=120)
@@ -151,7 +151,7 @@ class Client:
         keeper = Keeper(world, FLEET, SETTINGS, NEEDS, observer, world.clock)
         if not ((status := records.status(self.job)[0]) and status.is_over):
             submit.open_job(records, self.job)
-            while not keeper.ensure():
+            while not keeper.ensure(self.job):
                 yield
             self.starts_at, self._leaves_for = world.now + self._leaves_for, 0
             yield

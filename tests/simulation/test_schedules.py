@@ -12,8 +12,8 @@ from runner.manager.dispatch import Dispatch
 from runner.manager.ledger import Ledger
 from runner.records import Records
 from runner.worker import compute, tasks
-from tests.simulation.actors import FLEET, Client, ManagerNode, ToyEngine, WorkerNode, expected
-from tests.simulation.world import Killed, World
+from tests.simulation.actors import Client, ManagerNode, ToyEngine, WorkerNode, expected
+from tests.simulation.world import FLEET, Killed, World
 
 STORM_SECONDS = 300
 PATIENCE_SECONDS = 1500
@@ -151,6 +151,7 @@ def mistake_a_doubled_shard_for_the_last(self, index, part, is_open=Ledger.is_op
         (Dispatch, "requeue_overdue", lambda self, served_until: 0),
         (Ledger, "is_open", mistake_a_doubled_shard_for_the_last),
         (tasks, "shard_name", lambda shard: "every shard has this name"),
+        (Records, "unfinished_job", Records.job),
     ],
 )
 def test_a_planted_bug_is_caught(monkeypatch, where, name, bug):

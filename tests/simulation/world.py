@@ -6,6 +6,9 @@ from itertools import count
 
 from runner.backends.protocols import LEASE_SECONDS, Conflict, Entry, Message, Node
 from runner.errors import BackendError
+from runner.protocol import FleetKeys, Status, decode
+
+FLEET = "sim"
 
 
 class Killed(BaseException):
@@ -43,6 +46,12 @@ class World:
             raise Killed
         if self.strikes("error"):
             raise BackendError("injected")
+
+    def has_work(self):
+        keys, values = FleetKeys(FLEET), self.store.values
+        jobs = (key.removeprefix(keys.job) for key in values if key.startswith(keys.job))
+        statuses = (values.get(keys.status + job) for job in jobs)
+        return not all(found and decode(found[0], Status).is_over for found in statuses)
 
     def fleet(self, name, generation):
         return self.fleets.setdefault(generation, MemoryFleet(self, generation))
@@ -154,6 +163,7 @@ class MemoryFleet:
 
     @hazardous
     def start(self, settings):
+        assert self.world.has_work(), "a fleet was started with nothing to do"
         for queue in (self.tasks, self.results):
             queue.messages = queue.messages or {}
         self.wanted = {"worker": 0} | self.wanted | {"manager": 1}
