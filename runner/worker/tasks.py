@@ -60,6 +60,13 @@ class Workshop:
         self.jobs = Jobs(records)
         self.plan = lru_cache(maxsize=64)(lambda name: decode(self.stored(WORK + name), Plan))
         self.room_for_large = threading.Semaphore(2)
+        self._last_shard = lru_cache(maxsize=1)(self.stored)
+        self._reading_shard = threading.Lock()
+
+    def shard_data(self, name: str) -> bytes:
+        """Every shard of a PDF is the whole file, so tasks share one read of it."""
+        with self._reading_shard:
+            return self._last_shard(WORK + name)
 
     def stored(self, key: str) -> bytes:
         if (data := self.store.get(key)) is None:
@@ -191,7 +198,7 @@ class Attempt:
             self._run_shard(planned, missing)
 
     def _run_shard(self, planned: PlannedShard, operations: tuple[str, ...]) -> Outputs:
-        data = self._shop.stored(WORK + planned.digest)
+        data = self._shop.shard_data(planned.digest)
         shard = Shard(operations, data, planned.weight, planned.pages)
         return self._keep(WORK, shard_name(planned), self._compute(operations, shard, shard.weight))
 

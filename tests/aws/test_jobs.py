@@ -2,9 +2,14 @@
 
 import base64
 from collections import Counter
+from io import BytesIO
+from zipfile import ZipFile
 
+import pypdfium2
 import pytest
 
+from runner.addressing import digest
+from runner.protocol import WORK
 from tests.support.user import ANALYSES, PDF, STORY, book, distinct_pdf, eventually
 
 pytestmark = pytest.mark.aws
@@ -115,6 +120,20 @@ def test_a_small_line_costs_at_most_six_requests(aws_user, cloud):
         or (call.resource.endswith("-tasks") and call.action != "sqs:ChangeMessageVisibility")
     ]
     assert 5 * len(lines) <= len(billed) <= 6 * len(lines)
+
+
+def test_a_worker_reads_a_long_pdf_once_for_all_its_shards(aws_user, cloud):
+    path = aws_user.folder / "long.pdf"
+    with pypdfium2.PdfDocument.new() as pdf:
+        for _ in range(60):
+            pdf.new_page(20, 20)
+        pdf.save(path)
+    job = aws_user.job([("ToImage", path.name)], pdf={"pages": "all", "dpi": 600})
+    aws_user.run("apply", job)
+    assert len(ZipFile(BytesIO(job.results[0])).namelist()) == 60
+    copy = WORK + digest(path.read_bytes())
+    uses = [call.action for call in cloud.server.calls if call.resource.endswith(copy)]
+    assert uses == ["s3:PutObject", "s3:GetObject"]
 
 
 def test_what_first_use_creates_is_private_and_tagged(aws_user, cloud):
