@@ -19,8 +19,8 @@ from runner.worker import compute
 from runner.worker.process import Crash
 from runner.worker.tasks import Workshop
 from runner.worker.worker import Worker
-from tests.simulation.world import FLEET
 
+FLEET = "sim"
 OPERATIONS = ("ToText", "ToHTML", "ToImage")
 KINDS = ("fine",) * 5 + ("dead", "flaky", "poison", "partly")
 SETTINGS = FleetSettings("1", max_workers=3, idle_timeout=120)

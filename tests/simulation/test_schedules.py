@@ -10,10 +10,11 @@ from runner.errors import BackendError
 from runner.manager.active_job import ActiveJob
 from runner.manager.dispatch import Dispatch
 from runner.manager.ledger import Ledger
+from runner.protocol import FleetKeys, Status, decode
 from runner.records import Records
 from runner.worker import compute, tasks
-from tests.simulation.actors import Client, ManagerNode, ToyEngine, WorkerNode, expected
-from tests.simulation.world import FLEET, Killed, World
+from tests.simulation.actors import FLEET, Client, ManagerNode, ToyEngine, WorkerNode, expected
+from tests.simulation.world import Killed, World
 
 STORM_SECONDS = 300
 PATIENCE_SECONDS = 1500
@@ -35,6 +36,7 @@ class Simulation:
         self.clients = [Client(world, f"job{at}") for at in range(world.random.randint(1, 3))]
         self._busy, self._frozen, self._born = [], {}, 0
         world.interleave = self._interleave
+        world.on_fleet_start = self._check_there_is_work
 
     def nodes(self):
         return [node for fleet in self.world.fleets.values() for node in fleet.members]
@@ -96,6 +98,13 @@ class Simulation:
         for client in self.clients:
             self._check(client)
         return world.happened
+
+    def _check_there_is_work(self):
+        keys, values = FleetKeys(FLEET), self.world.store.values  # Past the store's hazards.
+        jobs = (key.removeprefix(keys.job) for key in values if key.startswith(keys.job))
+        statuses = (values.get(keys.status + job) for job in jobs)
+        is_all_over = all(found and decode(found[0], Status).is_over for found in statuses)
+        assert not is_all_over, "a fleet was started with nothing to do"
 
     def _check(self, client):
         lines = [(source.url, name) for source in client.sources for name in source.operations]

@@ -6,9 +6,6 @@ from itertools import count
 
 from runner.backends.protocols import LEASE_SECONDS, Conflict, Entry, Message, Node
 from runner.errors import BackendError
-from runner.protocol import FleetKeys, Status, decode
-
-FLEET = "sim"
 
 
 class Killed(BaseException):
@@ -25,7 +22,7 @@ class World:
         self.fleets = {}
         self.happened = Counter()
         self.is_calm = False
-        self.interleave = lambda: None
+        self.interleave = self.on_fleet_start = lambda: None
         kinds = ("error", "crash", "lose", "double", "delay", "race")
         self.odds = {kind: self.random.choice([0, 0.01, 0.05]) for kind in kinds}
         self.odds |= {kind: 5 * self.odds[kind] for kind in ("lose", "double", "delay", "race")}
@@ -46,12 +43,6 @@ class World:
             raise Killed
         if self.strikes("error"):
             raise BackendError("injected")
-
-    def has_work(self):
-        keys, values = FleetKeys(FLEET), self.store.values
-        jobs = (key.removeprefix(keys.job) for key in values if key.startswith(keys.job))
-        statuses = (values.get(keys.status + job) for job in jobs)
-        return not all(found and decode(found[0], Status).is_over for found in statuses)
 
     def fleet(self, name, generation):
         return self.fleets.setdefault(generation, MemoryFleet(self, generation))
@@ -163,7 +154,7 @@ class MemoryFleet:
 
     @hazardous
     def start(self, settings):
-        assert self.world.has_work(), "a fleet was started with nothing to do"
+        self.world.on_fleet_start()
         for queue in (self.tasks, self.results):
             queue.messages = queue.messages or {}
         self.wanted = {"worker": 0} | self.wanted | {"manager": 1}
