@@ -4,6 +4,7 @@ import threading
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 from werkzeug import Response
 
 from runner.backends.aws import fleet as aws_fleet
@@ -115,9 +116,12 @@ def test_a_manager_that_never_comes_up_leaves_nothing_with_no_client(aws_user, c
     cloud.ahead = timedelta(minutes=20)
     eventually(lambda: not cloud.running())
     cloud.ahead, cloud.boot = timedelta(), lambda settings: []
-    Records(connect(None, False).store, "default").store.delete(["fleets/v1/default"])
+    records = Records(connect(None, False).store, "default")
+    state, version = records.state()
+    records.swap_state(replace(state, created=state.created - 20 * 60), version)
     assert "rejoining" in aws_user.run("apply", job)
     assert job.rows[0]["status"] == "ok"
+    assert not cloud.server.groups
 
 
 def activity(message):
