@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
+import psutil
 import torch
 from filelock import FileLock
 from stanza.models.common.doc import Document, Sentence
@@ -48,6 +49,7 @@ class FastStage:
     def annotate(self, documents: Sequence[Document]) -> None:
         sentences = [sentence for document in documents for sentence in document.sentences]
         for group in groups(sentences, WORDS_TOGETHER):
+            psutil.heap_trim()  # Or the holes that one model leaves add to the next one's peak.
             self._model.annotate(group, self._foundations)
 
 
